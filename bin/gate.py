@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""The gate stage. Its work is done in leukoflow/stages/gate.py."""
+
+from leukoflow.cli.stages import gate
+
+if __name__ == "__main__":
+    gate()

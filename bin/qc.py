@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""The qc stage. Its work is done in leukoflow/stages/qc.py."""
+
+from leukoflow.cli.stages import qc
+
+if __name__ == "__main__":
+    qc()

@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""The summarise stage. Its work is done in leukoflow/stages/summarise.py."""
+
+from leukoflow.cli.stages import summarise
+
+if __name__ == "__main__":
+    summarise()

@@ -1,0 +1,30 @@
+process PLAN {
+    tag "${meta.id}"
+    label 'process_single'
+
+    conda "${moduleDir}/environment.yml"
+    container 'leukoflow/plan:0.1.0'
+
+    input:
+    tuple val(meta), path(samplesheet, stageAs: 'input/*')
+
+    output:
+    tuple val(meta), path("${prefix}.plan.json"), emit: plan, optional: true
+    tuple val(meta), path("${prefix}.failed.txt"), emit: failed, optional: true
+    path 'versions.yml', emit: versions
+
+    script:
+    def args = task.ext.args ?: ''
+    prefix = task.ext.prefix ?: meta.id
+    """
+    plan.py ${samplesheet} --out ${prefix}.plan.json ${args}
+    printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(plan.py --version)" > versions.yml
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: meta.id
+    """
+    touch ${prefix}.plan.json
+    printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(plan.py --version)" > versions.yml
+    """
+}

@@ -1,0 +1,27 @@
+name: plan
+description: Check a samplesheet and its options, without opening the files that it names
+keywords: [immune cells, transcriptomics, plan]
+tools:
+  - leukoflow:
+      description: Immune cell profiling of clinical cohorts
+      licence: [Apache-2.0]
+input:
+  - meta:
+      type: map
+      description: "Describes the cohort"
+  - samplesheet:
+      type: file
+      description: "The samplesheet"
+output:
+  - plan:
+      type: file
+      description: "The checked samples and options"
+      pattern: "*.plan.json"
+  - failed:
+      type: file
+      description: "With --failure-note, why the input was refused"
+      pattern: "*.failed.txt"
+  - versions:
+      type: file
+      description: "The version of leukoflow"
+      pattern: "versions.yml"

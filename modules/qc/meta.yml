@@ -1,0 +1,36 @@
+name: qc
+description: Read one sample's matrices, map their genes to current symbols and measure each cell
+keywords: [immune cells, transcriptomics, qc]
+tools:
+  - leukoflow:
+      description: Immune cell profiling of clinical cohorts
+      licence: [Apache-2.0]
+input:
+  - meta:
+      type: map
+      description: "Describes the sample. `id` must be safe as a file name"
+  - matrices:
+      type: file
+      description: "The libraries of the sample, each a file or a Matrix Market folder"
+  - features:
+      type: file
+      description: "For each bare .mtx file its features, or []"
+  - barcodes:
+      type: file
+      description: "For each bare .mtx file its barcodes, or []"
+  - demux:
+      type: file
+      description: "The barcode tables of pooled libraries, or []"
+output:
+  - counts:
+      type: file
+      description: "Counts and per-cell quality"
+      pattern: "*.counts.h5"
+  - failed:
+      type: file
+      description: "With --failure-note, why the input was refused"
+      pattern: "*.failed.txt"
+  - versions:
+      type: file
+      description: "The version of leukoflow"
+      pattern: "versions.yml"

@@ -1,0 +1,32 @@
+process REPORT {
+    tag "${meta.id}"
+    label 'process_gather'
+
+    conda "${moduleDir}/environment.yml"
+    container 'leukoflow/report:0.1.0'
+
+    input:
+    tuple val(meta), path(plan), path(results, stageAs: 'samples/*')
+
+    output:
+    tuple val(meta), path("${prefix}/report.html"), emit: report
+    tuple val(meta), path("${prefix}/*.tsv"), emit: tables
+    tuple val(meta), path("${prefix}/pipeline_info/run.json"), emit: run
+    path 'versions.yml', emit: versions
+
+    script:
+    def args = task.ext.args ?: ''
+    prefix = task.ext.prefix ?: meta.id
+    """
+    report.py ${plan} samples --outdir ${prefix} ${args}
+    printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(report.py --version)" > versions.yml
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: meta.id
+    """
+    mkdir -p ${prefix} ${prefix}/pipeline_info
+    touch ${prefix}/report.html ${prefix}/composition.tsv ${prefix}/pipeline_info/run.json
+    printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(report.py --version)" > versions.yml
+    """
+}

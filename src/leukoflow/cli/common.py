@@ -1,0 +1,102 @@
+"""What the commands share: options, and how a refusal is told."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from leukoflow import __version__
+from leukoflow.errors import InputError
+from leukoflow.options import Options
+from leukoflow.parallel import available_cores
+
+PATH = click.Path(path_type=Path, readable=False)
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Command(click.Command):
+    """Exits with 2 when the input is refused, and cleans up when it is told to stop."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.context_settings.update(help_option_names=["-h", "--help"], show_default=True, max_content_width=110)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        # Work is shared out by block, so the libraries need no threads of their own.
+        os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+        _refuse_overwriting_input(ctx.params)
+        note = ctx.params.pop("failure_note", None)
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            if note is None:
+                raise Refusal(str(error)) from None
+            note.write_text(f"{error}\n", encoding="utf-8")
+            click.echo(f"Error: {error}", err=True)
+        except OSError as error:
+            raise click.ClickException(str(error)) from None
+
+
+def _refuse_overwriting_input(params: dict[str, Any]) -> None:
+    if isinstance(out := params.get("out"), Path) and out.exists():
+        given = (
+            item
+            for name, value in params.items()
+            if name != "out"
+            for item in (value if isinstance(value, tuple) else [value])
+        )
+        if any(isinstance(path, Path) and path.exists() and path.samefile(out) for path in given):
+            raise Refusal(f"--out {out} is also an input, and would be overwritten")
+
+
+def command(function: Callable[..., Any]) -> click.Command:
+    versioned = click.version_option(__version__, message="%(version)s")(function)
+    return click.command(function.__name__.replace("_", "-"), cls=Command)(versioned)
+
+
+def options_of(group: type[Options], name: str) -> Decorator:
+    """Offer each field of `group` as an option, and pass them to the command as one object called `name`."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def gathered(**given: Any) -> Any:
+            values = {spec.name: given.pop(spec.name) for spec in fields(group)}
+            return function(**given, **{name: group(**values)})
+
+        for spec in reversed(fields(group)):
+            kind = spec.metadata["kind"]
+            click.option(
+                "--" + spec.name.replace("_", "-"),
+                type=click.Choice(kind) if isinstance(kind, tuple) else kind,
+                default=spec.default,
+                help=spec.metadata["help"],
+            )(gathered)
+        return gathered
+
+    return decorate
+
+
+def out_option(text: str) -> Decorator:
+    return click.option("--out", type=PATH, required=True, help=text)
+
+
+threads_option = click.option(
+    "--threads", type=click.IntRange(1), default=available_cores, show_default="all cores", help="Cores to use."
+)
+model_option = click.option("--model", type=PATH, help="A model folder, in place of the built-in model.")
+failure_option = click.option(
+    "--failure-note",
+    type=PATH,
+    help="If the input is refused, write the cause here and exit with 0, so that a cohort can go on.",
+)

@@ -1,0 +1,1 @@
+"""Tables of a whole cohort, gathered from its samples."""

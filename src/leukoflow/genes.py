@@ -1,0 +1,151 @@
+"""Maps gene names and ids, as users have them, to current HGNC symbols."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+import numpy as np
+from isal import igzip
+from scipy import sparse
+
+_ENSEMBL = re.compile(r"ENSG\d{11}")
+_GENOME_PREFIX = re.compile(r"^(?:GRCh3[78]|hg19|hg38|HUMAN)[_-]+", re.IGNORECASE)
+_UNIQUE_SUFFIX = re.compile(r"[.-]\d{1,2}$")
+_MONTHS = {"MAR": ("MARCH", "MARC"), "SEP": ("SEPT", "SEP"), "DEC": ("DEC",), "OCT": ("OCT",), "NOV": ("NOV",)}
+_DATE = re.compile(r"0?(\d{1,2})[-/ ]([A-Z]{3})(?:[-/ ]\d{2,4})?|([A-Z]{3})[-/ ]0?(\d{1,2})")
+_AMBIGUOUS = ""
+
+
+class GeneTable:
+    """The built-in HGNC table. Each index is made when it is first needed."""
+
+    def __init__(self) -> None:
+        with igzip.open(Path(__file__).parent / "data" / "human_genes.tsv.gz", "rt", encoding="utf-8") as text:
+            self._columns = {column[0]: column[1:] for column in zip(*csv.reader(text, delimiter="\t"), strict=True)}
+        self.symbols: tuple[str, ...] = self._columns["symbol"]
+        self.current = {symbol.upper(): symbol for symbol in self.symbols}
+
+    def column(self, name: str) -> dict[str, str]:
+        """One column of the table by symbol, without the blanks."""
+        return {symbol: value for symbol, value in zip(self.symbols, self._columns[name], strict=True) if value}
+
+    def _index(self, name: str) -> dict[str, str]:
+        index: dict[str, str] = {}
+        for symbol, keys in self.column(name).items():
+            for key in keys.upper().split("|"):
+                index[key] = symbol if index.get(key, symbol) == symbol else _AMBIGUOUS
+        return index
+
+    @cached_property
+    def by_ensembl(self) -> dict[str, str]:
+        return self._index("ensembl_id")
+
+    @cached_property
+    def by_entrez(self) -> dict[str, str]:
+        return self._index("entrez_id")
+
+    @cached_property
+    def by_old_name(self) -> dict[str, str]:
+        """A retired symbol was once the gene's official name, so it beats another gene's alias."""
+        return self._index("alias_symbols") | self._index("prev_symbols")
+
+    @cached_property
+    def lengths(self) -> dict[str, float]:
+        """Median transcript length in bases. RefSeq's, which reproduce published TPM best, where there is one."""
+        known = self.column("length_median_tx_ensembl_hg19") | self.column("length_median_tx_refseq_hg19")
+        return {symbol: float(length) for symbol, length in known.items()}
+
+    @cached_property
+    def protein_coding(self) -> frozenset[str]:
+        return frozenset(gene for gene, kind in self.column("gene_type").items() if kind == "gene with protein product")
+
+
+@cache
+def gene_table() -> GeneTable:
+    return GeneTable()
+
+
+@dataclass(frozen=True)
+class GeneMap:
+    """What each of a file's features is."""
+
+    symbols: list[str]
+    """The current symbol of each feature, or an empty string."""
+    matched_by: Counter[str] = field(default_factory=Counter)
+    """How many features were matched in each way, or were `unknown`, `ambiguous` or `set aside`."""
+
+    @cached_property
+    def measured(self) -> frozenset[str]:
+        return frozenset(self.symbols) - {""}
+
+    @property
+    def collisions(self) -> int:
+        return sum(map(bool, self.symbols)) - len(self.measured)
+
+    def covers(self, genes: Sequence[str]) -> np.ndarray:
+        return np.array([gene in self.measured for gene in genes], dtype=bool)
+
+    def selector(self, genes: Sequence[str]) -> sparse.csr_array:
+        """A features-by-`genes` matrix of ones. Multiplying by it picks the genes and sums names that collide."""
+        position = {gene: column for column, gene in enumerate(genes)}
+        columns = np.array([position.get(symbol, -1) for symbol in self.symbols], dtype=np.int32)
+        rows = np.flatnonzero(columns >= 0).astype(np.int32)
+        ones = np.ones(len(rows), dtype=np.float32)
+        return sparse.csr_array((ones, (rows, columns[rows])), shape=(len(self.symbols), len(genes)))
+
+
+def map_genes(names: Sequence[str], ids: Sequence[str] | None = None, wanted: Sequence[bool] | None = None) -> GeneMap:
+    """Resolve each feature. An Ensembl id in `ids` decides where the table knows it, and the name where not."""
+    table = gene_table()
+    symbols = []
+    matched_by: Counter[str] = Counter()
+    for position, name in enumerate(names):
+        if wanted is not None and not wanted[position]:
+            symbols.append("")
+            matched_by["set aside"] += 1
+            continue
+        symbol, way = _by_ensembl(ids[position], table) if ids is not None else (None, "")
+        if not symbol:
+            symbol, way = _resolve(name.strip(), table)
+        symbols.append(symbol or "")
+        matched_by[way if symbol else "unknown" if symbol is None else "ambiguous"] += 1
+    return GeneMap(symbols, matched_by)
+
+
+def _by_ensembl(text: str, table: GeneTable) -> tuple[str | None, str]:
+    found = _ENSEMBL.search(text)
+    return (table.by_ensembl.get(found.group()) if found else None), "Ensembl id"
+
+
+def _by_name(key: str, table: GeneTable) -> str | None:
+    return table.current.get(key) or table.by_old_name.get(key)
+
+
+def _resolve(name: str, table: GeneTable) -> tuple[str | None, str]:
+    """The exact name is tried first, then each repair. None is unknown, and an empty string is ambiguous."""
+    key = name.upper()
+    if key in table.current:
+        return table.current[key], "symbol"
+    if "ENSG" in key and (by_id := _by_ensembl(key, table))[0]:
+        return by_id
+    if key.isdecimal():
+        return table.by_entrez.get(key), "Entrez id"
+    if key in table.by_old_name:
+        return table.by_old_name[key], "old symbol"
+    if date := _DATE.fullmatch(key):
+        month, number = date[2] or date[3], date[1] or date[4]
+        if month in _MONTHS:
+            fits = {_by_name(stem + number, table) for stem in _MONTHS[month]} - {None}
+            return (_AMBIGUOUS if len(fits) > 1 else next(iter(fits), None)), "date"
+    bare = _GENOME_PREFIX.sub("", key)
+    if "ENSG" in bare or "|" in bare:
+        bare = re.sub(r"[_|:(\s-]*ENSG\d{11}[.\d]*\)?[_|:\s-]*|\|\d*$", "", bare)
+    dashed = bare.replace(".", "-").replace("_", "-")
+    for repaired in (bare, dashed, _UNIQUE_SUFFIX.sub("", bare), _UNIQUE_SUFFIX.sub("", dashed)):
+        if repaired != key and (symbol := _by_name(repaired, table)) is not None:
+            return symbol, "repair"
+    return None, ""

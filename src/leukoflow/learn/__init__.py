@@ -1,0 +1,1 @@
+"""Builds models from labelled cells and sorted profiles."""

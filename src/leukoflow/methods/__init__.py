@@ -1,0 +1,1 @@
+"""The arithmetic: functions on arrays that know nothing of files or options."""

@@ -1,0 +1,1 @@
+"""Opens files as users have them. Anything that cannot be read for certain is an `InputError`."""

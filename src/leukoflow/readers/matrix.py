@@ -1,0 +1,89 @@
+"""The one shape that every single-cell format is read into."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from zlib import error as ZlibError
+
+import numpy as np
+import pyarrow as pa
+from isal.igzip_lib import IsalError
+from scipy import sparse
+
+from leukoflow.errors import InputError
+from leukoflow.genes import map_genes
+
+BLOCK_ENTRIES = 1_500_000
+BLOCK_CELLS = 2048
+"""Counting only barcodes with some values, since an unfiltered matrix has millions with next to none."""
+
+Rows = Callable[[int, int], sparse.csr_array]
+"""Reads the rows from a start to a stop. It may be called from several threads."""
+
+
+@dataclass(frozen=True)
+class Features:
+    names: list[str]
+    ids: list[str] | None = None
+    kinds: list[str] | None = None
+    """Cell Ranger's feature types."""
+
+    @classmethod
+    def among(cls, columns: list[list[str]]) -> "Features":
+        """From a table's label columns: the one that names most genes, and the one of Ensembl ids."""
+        ids = next((column for column in columns if column[len(column) // 2].startswith("ENS")), None)
+        others = [column for column in columns if column is not ids] or columns
+        names = max(others, key=gene_share)
+        return cls(ids if ids and gene_share(names) < 0.1 else names, ids)
+
+
+@dataclass
+class CellMatrix:
+    """Cells by features, read a block of cells at a time."""
+
+    barcodes: pa.Array
+    features: Features
+    rows: Rows
+    entries: np.ndarray
+    """How many values each cell stores."""
+    detected: dict[str, str] = field(default_factory=dict)
+    cell_column: Callable[[str], list[str] | None] = lambda name: None
+    """A column that describes the cells, where the format has such."""
+
+    def spans(self) -> Iterator[tuple[int, int]]:
+        """Starts and stops of blocks that hold about equally many values."""
+        ends = np.cumsum(self.entries, dtype=np.int64)
+        filled = np.cumsum(self.entries >= 20, dtype=np.int32)
+        start = 0
+        while start < len(ends):
+            full = np.searchsorted(ends, ends[start] + BLOCK_ENTRIES, side="right")
+            stop = int(min(full, np.searchsorted(filled, filled[start] + BLOCK_CELLS), start + 8 * BLOCK_CELLS))
+            yield start, stop
+            start = stop
+
+
+def gene_share(names: list[str]) -> float:
+    """The share of names, judged on some hundreds, that are genes. Numbers count for little: any may be an id."""
+    some = names[:: max(len(names) // 400, 1)]
+    found = map_genes(some).symbols
+    return sum((0.3 if name.isdecimal() else 1) for name, gene in zip(some, found, strict=True) if gene) / max(
+        len(some), 1
+    )
+
+
+@contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Name the file in a refusal, and turn the libraries' complaints about its content into one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'") from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{error.filename or path}: {error.strerror or 'it cannot be opened'}") from None
+    except (OSError, EOFError, LookupError, ValueError, TypeError, RuntimeError, ZlibError, IsalError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise  # a full disk, say, which is not the file's fault
+        raise InputError(f"{path}: it is damaged, cut short or not laid out as expected ({error})") from error

@@ -1,0 +1,18 @@
+"""Separates immune from non-immune cells, and scores doublets."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from leukoflow.methods.cell_model import CellModel
+from leukoflow.stages.steps import run_step
+
+
+def gate_cells(cells: pa.RecordBatch, expression: np.ndarray, measured: np.ndarray, model: CellModel) -> pa.RecordBatch:
+    immune, doublet = model.gate(expression, measured)
+    return cells.append_column("immune_chance", pa.array(immune)).append_column("doublet_score", pa.array(doublet))
+
+
+def gate(normalised: Path, out: Path, model: CellModel, threads: int) -> None:
+    run_step(gate_cells, normalised, None, (out, "gated cells"), model, threads)

@@ -1,0 +1,1 @@
+"""The files that leukoflow writes, and reads back."""

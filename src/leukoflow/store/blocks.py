@@ -1,0 +1,87 @@
+"""The HDF5 files that carry a sample's cells between stages, a block at a time."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from leukoflow.readers.hdf5_arrays import open_hdf5, text
+from leukoflow.readers.matrix import reading
+from leukoflow.store.files import Record, read_stamp, stamp, whole_file
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive cells of one library."""
+
+    library: int
+    cells: pa.RecordBatch
+    values: sparse.csr_array
+
+
+@dataclass(frozen=True)
+class BlockFile:
+    record: Record
+    genes: list[list[str]]
+    """For each library, the symbol of each column. It is empty where the column is no gene, or was not measured."""
+    blocks: Iterator[Block]
+
+
+@contextmanager
+def block_writer(path: Path, kind: str, record: Record, genes: list[list[str]]) -> Iterator[Callable[[Block], None]]:
+    """`record` is stored last, so that it can gain figures while the blocks go by."""
+    with whole_file(path) as draft, draft.open("w+b") as raw, h5py.File(raw, "w") as file:
+        blocks = file.create_group("blocks")
+        for library, symbols in enumerate(genes):
+            file[f"genes/{library}"] = np.array(symbols, dtype="S")
+        yield lambda block: _write_block(blocks.create_group(str(len(blocks))), block)
+        file.attrs["leukoflow"] = stamp(kind, record)
+
+
+def _write_block(group: h5py.Group, block: Block) -> None:
+    values = block.values
+    with np.errstate(over="ignore"):
+        small = values.data.astype(np.float16)
+    group["data"] = small if np.array_equal(small, values.data) else values.data
+    group["indices"] = values.indices.astype(np.min_scalar_type(values.shape[1]))
+    group["indptr"] = values.indptr
+    group.attrs.update({"library": block.library, "columns": json.dumps(block.cells.schema.names)})
+    for name, column in zip(block.cells.schema.names, block.cells.columns, strict=True):
+        is_text = pa.types.is_string(column.type)
+        group[f"cells/{name}"] = (
+            np.array([text.encode() for text in column.to_pylist()], dtype="S")
+            if is_text
+            else column.to_numpy(zero_copy_only=False)
+        )
+
+
+@contextmanager
+def read_blocks(path: Path, kind: str) -> Iterator[BlockFile]:
+    with reading(path):
+        path.stat()
+        file = open_hdf5(path)
+        record = read_stamp(file.attrs.get("leukoflow"), kind)
+        genes = [text(file[f"genes/{library}"]).to_pylist() for library in range(len(file["genes"]))]
+
+    def blocks() -> Iterator[Block]:
+        with reading(path):
+            for number in range(len(file["blocks"])):
+                group = file[f"blocks/{number}"]
+                library, stored = int(group.attrs["library"]), group["cells"]
+                names = json.loads(group.attrs["columns"])
+                cells = pa.record_batch(
+                    {n: text(stored[n]) if stored[n].dtype.kind == "S" else stored[n][:] for n in names}
+                )
+                arrays = group["data"][:].astype(np.float32), group["indices"][:].astype(np.int32), group["indptr"][:]
+                values = sparse.csr_array(arrays, shape=(len(cells), len(genes[library])))
+                values.check_format()
+                yield Block(library, cells, values)
+
+    with file:
+        yield BlockFile(record, genes, blocks())
