@@ -1,10 +1,13 @@
 #!/usr/bin/env nextflow
 
-include { PLAN                } from './modules/plan/main'
-include { SINGLE_CELL         } from './workflows/single_cell'
-include { COHORT              } from './workflows/cohort'
-include { checkParams; helpText; isOn; optionsOf; quoted; digestOf; codeDigest } from './workflows/params'
-include { samplesOf; folderOf } from './workflows/samples'
+include { PLAN        } from './modules/plan/main'
+include { SINGLE_CELL } from './workflows/single_cell'
+include { BULK        } from './workflows/bulk'
+include { COHORT      } from './workflows/cohort'
+include { checkParams ; helpText ; isOn ; optionsOf ; quoted } from './workflows/params'
+include { codeDigest ; modelDigest ; modelFor                } from './workflows/models'
+include { checkOutdir                                       } from './workflows/results'
+include { folderOf ; optionalFile ; samplesOf                } from './workflows/samples'
 
 workflow {
     if (isOn(params.help)) {
@@ -12,18 +15,17 @@ workflow {
     }
     else {
         checkParams(params)
-        samplesheet = file(params.input.toString(), glob: false, checkIfExists: true)
-        model = params.model ? file(params.model.toString(), glob: false, checkIfExists: true) : []
+        checkOutdir(params.outdir)
+        samplesheet = optionalFile(params.input)
 
         // -resume cannot see the package or the models behind bin/, so their digests travel in each task's meta.
         code = codeDigest()
-        cohort = [id: 'cohort', code: code, options: "--base ${quoted(folderOf(samplesheet))} ${optionsOf(params, ['cell_options'])}".toString()]
+        planned = "--base ${quoted(folderOf(samplesheet))} ${optionsOf(params, ['reading', 'single_cell', 'bulk', 'question'])}"
+        PLAN(channel.of([[id: 'cohort', code: code, options: planned.toString()], samplesheet, optionalFile(params.metadata), optionalFile(params.analysis)]))
+        samples = PLAN.out.plan.flatMap { _meta, plan -> samplesOf(plan, code) }
 
-        PLAN(channel.of([cohort, samplesheet]))
-        PLAN.out.failed.subscribe { _meta, note -> error(note.text.trim()) }
-        samples = PLAN.out.plan.flatMap { _meta, plan -> samplesOf(plan, code, optionsOf(params, ['cell_options'])) }
-
-        SINGLE_CELL(samples, model, digestOf(model ?: file("${projectDir}/src/leukoflow/data/models/single_cell")))
-        COHORT(PLAN.out.plan, SINGLE_CELL.out.results)
+        SINGLE_CELL(samples.filter { sample -> sample[0].assay == 'single_cell' }, modelFor('single_cell'), modelDigest('single_cell'))
+        BULK(samples.filter { sample -> sample[0].assay == 'bulk' }, optionalFile(params.tx2gene), modelFor('bulk'), modelDigest('bulk'), modelFor('response'), modelDigest('response'))
+        COHORT(PLAN.out.plan, PLAN.out.failed, SINGLE_CELL.out.results.mix(BULK.out.results), optionalFile(params.gmt))
     }
 }

@@ -5,18 +5,23 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from leukoflow.options import CellOptions, Options
+from leukoflow.options import BulkOptions, CellOptions, Options, ReadingOptions
+from leukoflow.questions import Question
 
 PATH = Path(__file__).parents[1] / "nextflow_schema.json"
-_JSON_TYPES = {int: "integer", float: "number", str: "string"}
+_JSON_TYPES = {int: "integer", float: "number", str: "string", tuple: "string", bool: "boolean"}
 
 
 def _group(title: str, options: type[Options]) -> dict[str, Any]:
     properties = {}
-    for spec in fields(options):
+    for spec in (spec for spec in fields(options) if spec.name in options.__annotations__):
         kind = spec.metadata["kind"]
         described = {"type": "string", "enum": list(kind)} if isinstance(kind, tuple) else {"type": _JSON_TYPES[kind]}
-        described |= {"default": spec.default, "minimum": spec.metadata["low"], "maximum": spec.metadata["high"]}
+        described |= {
+            "default": None if kind is tuple else spec.default,
+            "minimum": spec.metadata["low"],
+            "maximum": spec.metadata["high"],
+        }
         described["description"] = spec.metadata["help"]
         properties[spec.name] = {key: value for key, value in described.items() if value is not None}
     return {"title": title, "type": "object", "properties": properties}
@@ -35,10 +40,17 @@ def schema() -> dict[str, Any]:
             "properties": {
                 "input": _path("file", "The samplesheet: sample, path and assay.", schema="assets/schema_input.json"),
                 "outdir": _path("directory", "Where the results go."),
-                "model": _path("directory", "A model folder, in place of the built-in model."),
+                "metadata": _path("file", "A table that describes the samples, with a sample column."),
+                "analysis": _path("file", "A TOML file of several questions, in place of the options of one."),
+                "gmt": _path("file", "Pathways, in place of the built-in Hallmark and Reactome sets."),
+                "tx2gene": _path("file", "For bulk files of transcripts: a table of transcript and gene."),
+                "model": {"type": "string", "description": "A model folder, or one of each kind parted by a comma."},
             },
         },
-        "cell_options": _group("Single cells", CellOptions),
+        "reading": _group("Reading", ReadingOptions),
+        "single_cell": _group("Single cells", CellOptions),
+        "bulk": _group("Bulk", BulkOptions),
+        "question": _group("One question", Question),
         "execution": {
             "title": "Execution",
             "type": "object",

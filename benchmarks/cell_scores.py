@@ -11,7 +11,7 @@ ACCEPTED = {name: (name,) for name in TYPE_NAMES} | COARSE_LABELS | {"Other_T": 
 
 def correct(cells: pd.DataFrame, column: str) -> pd.Series:
     hits = [
-        called == label or called in ACCEPTED[label]
+        set(COARSE_LABELS.get(called, [called])) <= set(ACCEPTED[label])
         for label, called in zip(cells["label"], cells[column], strict=True)
     ]
     return pd.Series(hits, index=cells.index)

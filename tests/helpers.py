@@ -12,7 +12,10 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
+from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
+
 DATA = Path(os.environ.get("LEUKOFLOW_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SHARES = [*TYPE_NAMES, *SUBSET_NAMES]
 LABELS = ["cell_type", "subset", "confidence", "status"]
 
 
@@ -45,6 +48,10 @@ def read_tsv(path, **how):
 
 def assert_same_labels(result, expected):
     assert result[LABELS].fillna("").to_numpy().tolist() == expected[LABELS].fillna("").to_numpy().tolist()
+
+
+def largest_gap(result, expected):
+    return np.abs(result[SHARES].to_numpy() - expected[SHARES].to_numpy()).max()
 
 
 def write_cell_ranger(path, cells, version=3, kinds=None, ids=None):

@@ -11,7 +11,8 @@ import leukoflow
 from leukoflow import InputError
 from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
 from leukoflow.readers.samplesheet import locate, read_samplesheet
-from tests.helpers import assert_same_labels, command, read_tsv, write_h5ad
+from tests.conftest import TUMOURS
+from tests.helpers import assert_same_labels, command, largest_gap, read_tsv, write_frame, write_h5ad
 
 AWKWARD_IDS = ["001", "NA", "é è", "../up", "$(touch pwned)", 'it\'s "x"', "<script>alert(1)</script>", "=1+1"]
 
@@ -175,3 +176,50 @@ def test_relative_paths_start_at_a_remote_samplesheet():
     assert locate("../x y.h5", "s3://bucket/a/b") == "s3://bucket/a/x y.h5"
     assert locate("x y.h5", "https://example.org/a") == "https://example.org/a/x%20y.h5"
     assert locate("gs://other/x.h5", "/data") == "gs://other/x.h5"
+
+
+def test_both_assays_side_by_side(tmp_path, small, tumours, abundance):
+    matched = tumours.columns[0]
+    rows = [
+        {"sample": matched, "path": write_h5ad(tmp_path / "a.h5ad", small), "assay": "single_cell", "site": "blood"},
+        {
+            "sample": "table",
+            "path": write_frame(tmp_path / "t.csv", tumours.iloc[:, :3]),
+            "assay": "bulk",
+            "site": "colon",
+        },
+        {
+            "sample": "alone",
+            "path": write_frame(tmp_path / "o.tsv", tumours.iloc[:, 3], sep="\t", header=False),
+            "assay": "bulk",
+            "site": "",
+        },
+    ]
+    (tmp_path / "meta.csv").write_text(
+        "Sample;age\n" + "".join(f"{sample};{60 + n}\n" for n, sample in enumerate(tumours.columns[:3]))
+    )
+    run(tmp_path, rows, "--metadata", tmp_path / "meta.csv")
+    composition, samples = (read_tsv(tmp_path / f"out/{name}.tsv") for name in ("composition", "samples"))
+    assert list(composition["sample"]) == [matched, *tumours.columns[:3], "alone"]
+    assert list(composition["assay"]) == ["single_cell"] + ["bulk"] * 4
+    assert largest_gap(composition[1:], abundance[:4]) < 1e-6
+    assert samples[["site", "age"]].fillna("").to_numpy().tolist() == [
+        ["blood", 60],
+        ["colon", 60],
+        ["colon", 61],
+        ["colon", 62],
+        ["", ""],
+    ]
+
+
+def test_ids_that_do_not_match_are_listed_from_both_sides(tmp_path, small, tumours):
+    (tmp_path / "meta.csv").write_text(
+        "sample,age\n" + "".join(f"{sample},50\n" for sample in [*tumours.columns[1:], "TCGA.3L"])
+    )
+    rows = [
+        {"sample": "a", "path": write_h5ad(tmp_path / "a.h5ad", small), "assay": "single_cell"},
+        {"sample": "t", "path": TUMOURS, "assay": "bulk"},
+    ]
+    message = run(tmp_path, rows, "--metadata", tmp_path / "meta.csv", status=2).stderr
+    assert tumours.columns[0] in message and "TCGA.3L" in message
+    assert not (tmp_path / "out/cells").exists()

@@ -3,9 +3,9 @@
 import click
 
 from leukoflow.parallel import available_cores
-from training import cells
+from training import bulk, cells, response, yardstick
 
-BUILDERS = {"cells": cells.build}
+BUILDERS = {"cells": cells.build, "yardstick": yardstick.build, "bulk": bulk.build, "response": response.build}
 
 
 @click.command(help="Rebuild the built-in MODELS (by default all) from the data in LEUKOFLOW_DATA.")

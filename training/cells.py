@@ -18,7 +18,7 @@ from leukoflow.store.model_folder import BUILT_IN
 from training.cell_references import PRIOR, STATES, cell_references
 from training.folds import CELL_FOLDS, cell_fold_folder
 
-CELLS = 300_000
+CELLS = 250_000
 
 
 def _fit(references: list[Reference], seed: int) -> CellModel:

@@ -46,6 +46,10 @@ def labelled_profiles(name: str) -> tuple[pd.DataFrame, pd.Series]:
     readings = readings[readings != "Unknown"]
     table = table[readings.index].dropna()
     units = manifest("profiles")["units"][name]
+    if units.startswith("z-scores"):
+        # A gene whose lowest value is near its mean is silent in most samples, so that lowest value stands for zero.
+        lowest = table.min(axis=1)
+        table = table.sub(lowest - 0.05, axis=0)[lowest > -0.9]
     if "array" in units:
         # An array's background would be drawn as molecules, and its range is narrower than sequencing's.
         signal = 2**table if units.startswith("log2") else table

@@ -16,3 +16,16 @@ CELL_FOLDS = (
 
 def cell_fold_folder(fold: int) -> Path:
     return FOLDER / f"cells_{fold}"
+
+
+_MAY_SHARE_DONORS = ("armet", "immucellai2")
+BULK_FOLDS = (
+    ("monaco2019", *_MAY_SHARE_DONORS, "kong2023", "smillie2019", "baron2016", "malt10k", "kang2018"),
+    ("linsley2014", *_MAY_SHARE_DONORS, "wu2021", "bassez2021", "hpa_cell_lines_tissues", "10x_demo"),
+    ("hoek2015", *_MAY_SHARE_DONORS, "liao2020", "moncada2020", "kanemaru2023", "wu2020"),
+)
+"""A mixture set from a study in no fold is scored with the built-in model itself, which saw none of it."""
+
+
+def bulk_fold_folder(fold: int) -> Path:
+    return FOLDER / f"bulk_{fold}"

@@ -44,19 +44,5 @@ def checkParams(given) {
 // The given parameters of some groups, as options of the Python commands.
 def optionsOf(given, groups) {
     def names = groups.collectMany { group -> schemaGroups()[group]['properties'].keySet().toList() }
-    return names.findAll { name -> given.containsKey(name) && given[name] != null }.collect { name -> "--${name.replace('_', '-')}=${quoted(given[name])}" }.join(' ')
-}
-
-def digestOfFiles(paths) {
-    def digest = java.security.MessageDigest.getInstance('SHA-256')
-    paths.sort { path -> path.toString() }.each { path -> digest.update(path.bytes) }
-    return digest.digest().encodeHex().toString().take(16)
-}
-
-def digestOf(folder) {
-    return digestOfFiles(folder.listFiles().findAll { path -> path.isFile() })
-}
-
-def codeDigest() {
-    return digestOfFiles(files("${projectDir}/src/leukoflow/**.{py,html,css,js,gz,gmt}"))
+    return names.findAll { name -> given.containsKey(name) && given[name] != null }.collect { name -> "--${name.replace('_', '-')}=${quoted(given[name] instanceof List ? given[name].join(',') : given[name])}" }.join(' ')
 }

@@ -1,6 +1,6 @@
 // Turns the checked plan into the files that Nextflow must stage for each sample.
 
-include { quoted } from './params'
+include { optionsOf ; quoted } from './params'
 
 def folderOf(path) {
     return path.toUriString().replaceAll('/[^/]*$', '')
@@ -12,6 +12,14 @@ def fileAt(location) {
         error("Nextflow cannot stage a path that holds a dollar sign or a line break. Rename ${location}")
     }
     return file(location, glob: false)
+}
+
+def optionalFile(location) {
+    def path = location ? fileAt(location.toString()) : []
+    if (location && !path.exists()) {
+        error("${location} does not exist")
+    }
+    return path
 }
 
 def firstOf(stems, endings) {
@@ -38,10 +46,13 @@ def demuxOptions(libraries) {
     return pooled ? libraries.collect { library -> " --demux-column=${quoted(library.demux_column)} --demux-id=${quoted(library.demux_id)}" }.join('') : ''
 }
 
-def samplesOf(plan, code, options) {
-    def samples = new groovy.json.JsonSlurper().parseText(plan.getText('UTF-8')).entries.collect { entry ->
+def samplesOf(plan, code) {
+    def planned = new groovy.json.JsonSlurper().parseText(plan.getText('UTF-8'))
+    planned.warnings.each { warning -> log.warn(warning) }
+    def samples = planned.entries.collect { entry ->
         def libraries = entry.libraries.collect { library -> libraryFiles(library.path) }
-        def meta = [id: entry.key, file_name: entry.file_name, assay: entry.assay, code: code, options: options + demuxOptions(entry.libraries)]
+        def own = entry.assay == 'bulk' ? " --assay bulk --sample=${quoted(entry.sample)}" : demuxOptions(entry.libraries)
+        def meta = [id: entry.key, file_name: entry.file_name, assay: entry.assay, code: code, options: optionsOf(params, ['reading', entry.assay]) + own]
         def tables = entry.libraries.findResults { library -> library.demux_table ? fileAt(library.demux_table) : null }
         [meta] + ['matrix', 'features', 'barcodes'].collect { part -> libraries.findResults { library -> library[part] } } + [tables]
     }

@@ -12,7 +12,7 @@ workflow SINGLE_CELL {
     model_digest
 
     main:
-    QC(samples)
+    QC(samples, [])
     counts = QC.out.counts.map { meta, path -> [meta + [model: model_digest], path] }
     NORMALISE(counts, model)
     GATE(NORMALISE.out.normalised, model)

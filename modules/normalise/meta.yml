@@ -1,5 +1,5 @@
 name: normalise
-description: Cut a sample down to the model's genes and put each cell on the model's scale
+description: Cut a sample or a bulk table down to the model's genes, on the model's scale
 keywords: [immune cells, transcriptomics, normalise]
 tools:
   - leukoflow:

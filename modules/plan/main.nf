@@ -6,7 +6,7 @@ process PLAN {
     container 'leukoflow/plan:0.1.0'
 
     input:
-    tuple val(meta), path(samplesheet, stageAs: 'input/*')
+    tuple val(meta), path(samplesheet, stageAs: 'input/*'), path(metadata, stageAs: 'metadata/*'), path(analysis, stageAs: 'analysis/*')
 
     output:
     tuple val(meta), path("${prefix}.plan.json"), emit: plan, optional: true
@@ -15,9 +15,11 @@ process PLAN {
 
     script:
     def args = task.ext.args ?: ''
+    def metadata_arg = metadata ? "--metadata ${metadata}" : ''
+    def analysis_arg = analysis ? "--analysis ${analysis}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
-    plan.py ${samplesheet} --out ${prefix}.plan.json ${args}
+    plan.py ${samplesheet} ${metadata_arg} ${analysis_arg} --out ${prefix}.plan.json ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(plan.py --version)" > versions.yml
     """
 

@@ -12,6 +12,12 @@ input:
   - samplesheet:
       type: file
       description: "The samplesheet"
+  - metadata:
+      type: file
+      description: "A table that describes the samples, or []"
+  - analysis:
+      type: file
+      description: "A TOML file of questions, or []"
 output:
   - plan:
       type: file

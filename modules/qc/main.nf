@@ -7,6 +7,7 @@ process QC {
 
     input:
     tuple val(meta), path(matrices, stageAs: 'matrix*/*'), path(features, stageAs: 'features*/*'), path(barcodes, stageAs: 'barcodes*/*'), path(demux, stageAs: 'demux*/*')
+    path tx2gene, stageAs: 'tx2gene/*'
 
     output:
     tuple val(meta), path("${prefix}.counts.h5"), emit: counts, optional: true
@@ -15,7 +16,7 @@ process QC {
 
     script:
     def args = task.ext.args ?: ''
-    def beside = [features: features, barcodes: barcodes, 'demux-table': demux].collectMany { option, files ->
+    def beside = [features: features, barcodes: barcodes, 'demux-table': demux, tx2gene: tx2gene].collectMany { option, files ->
         (files instanceof Path ? [files] : files).collect { path -> "--${option} ${path.toStringEscape()}" }
     }.join(' ')
     prefix = task.ext.prefix ?: meta.id

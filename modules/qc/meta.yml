@@ -1,5 +1,5 @@
 name: qc
-description: Read one sample's matrices, map their genes to current symbols and measure each cell
+description: Read one sample's matrices or one bulk table, map the genes to current symbols and check the values
 keywords: [immune cells, transcriptomics, qc]
 tools:
   - leukoflow:
@@ -11,7 +11,7 @@ input:
       description: "Describes the sample. `id` must be safe as a file name"
   - matrices:
       type: file
-      description: "The libraries of the sample, each a file or a Matrix Market folder"
+      description: "The libraries of the sample, each a file or a Matrix Market folder. With --assay bulk, one table"
   - features:
       type: file
       description: "For each bare .mtx file its features, or []"
@@ -21,6 +21,9 @@ input:
   - demux:
       type: file
       description: "The barcode tables of pooled libraries, or []"
+  - tx2gene:
+      type: file
+      description: "For bulk files of transcripts a table of transcript and gene, or []"
 output:
   - counts:
       type: file

@@ -14,7 +14,10 @@ input:
       description: "From plan"
   - results:
       type: file
-      description: "Each sample's summary, or the note of its failure"
+      description: "Each sample's results, or the note of its failure"
+  - statistics:
+      type: file
+      description: "From compare, or []"
 output:
   - report:
       type: file
@@ -28,6 +31,14 @@ output:
       type: file
       description: "Versions, options, checksums, findings and failures"
       pattern: "*/pipeline_info/run.json"
+  - multiqc:
+      type: file
+      description: "Custom content for MultiQC"
+      pattern: "*/multiqc/*_mqc.json"
+  - manifest:
+      type: file
+      description: "The files of a whole result"
+      pattern: "*/pipeline_info/files.json"
   - versions:
       type: file
       description: "The version of leukoflow"

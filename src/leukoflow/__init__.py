@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from leukoflow.errors import InputError
 
 if TYPE_CHECKING:
-    from leukoflow.api import classify
+    from leukoflow.api import classify, deconvolve, predict_response
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "classify"]
+__all__ = ["InputError", "classify", "deconvolve", "predict_response"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,15 +9,23 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from leukoflow.options import CellOptions
+from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.parallel import available_cores
+from leukoflow.readers.bulk import checked, from_frame
 from leukoflow.readers.in_memory import layers_in
 from leukoflow.readers.layers import choose_layer, open_layer
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.source import Source
+from leukoflow.stages import deconvolve as deconvolve_stage
+from leukoflow.stages import predict_response as response_stage
+from leukoflow.stages.bulk_normalise import prepare
+from leukoflow.stages.bulk_qc import Bulk, inspect_table, open_table
 from leukoflow.stages.classify import label_blocks
 from leukoflow.stages.qc import Library, Sample
+from leukoflow.store.bulk_model import load_bulk_model
 from leukoflow.store.cell_model import load_cell_model
+from leukoflow.store.files import Record
+from leukoflow.store.response_model import load_response_model
 
 
 def classify(
@@ -57,7 +65,67 @@ def classify(
                 library.drop_empty_droplets(threads)
             sample = Sample([library])
         record, blocks = label_blocks(sample, load_cell_model(Path(model) if model else None), threads)
-        cells = pa.Table.from_batches([block.cells for block in blocks]).to_pandas()
-    cells.index = pd.Index(cells["barcode"]).rename(None)
-    cells.attrs["leukoflow"] = record
-    return cells
+        return _frame(pa.Table.from_batches([block.cells for block in blocks]), "barcode", record)
+
+
+def deconvolve(
+    data: pd.DataFrame | str | os.PathLike[str],
+    *,
+    model: str | os.PathLike[str] | None = None,
+    tx2gene: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Estimate the cell shares of bulk samples. The input is never changed.
+
+    Args:
+        data: A DataFrame of genes by samples (or the other way round), or the path of a table.
+        model: A model folder, in place of the built-in model.
+        tx2gene: For values of transcripts, the path of a table of transcript and gene.
+        threads: By default, all cores.
+        **options: As for `leukoflow deconvolve`, spelt like `log_base`.
+
+    Returns:
+        The table that `leukoflow deconvolve` writes, indexed by sample too. `attrs["leukoflow"]` says what was
+        detected, and under `types` gives each column's marker coverage and grade.
+
+    Raises:
+        InputError: The input or an option was refused.
+    """
+    loaded, threads = load_bulk_model(Path(model) if model else None), threads or available_cores()
+    with ExitStack() as stack:
+        table = _bulk(data, BulkOptions(**options), Path(tx2gene) if tx2gene else None, threads, stack)
+        result = deconvolve_stage.deconvolve(prepare(table, loaded), loaded, threads)
+    return _frame(result.table, "sample", result.record)
+
+
+def predict_response(
+    data: pd.DataFrame | str | os.PathLike[str],
+    *,
+    model: str | os.PathLike[str] | None = None,
+    tx2gene: str | os.PathLike[str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Score bulk tumours, taken before treatment, for response to checkpoint blockade.
+
+    The arguments are as for `deconvolve`. The result is the table that `leukoflow predict-response` writes, whose
+    column `measured_auc` says how well the score did on patients that it never saw.
+    """
+    loaded = load_response_model(Path(model) if model else None)
+    with ExitStack() as stack:
+        table = _bulk(data, BulkOptions(**options), Path(tx2gene) if tx2gene else None, available_cores(), stack)
+        return _frame(response_stage.predict_response(table, loaded), "sample", table.record | {"model": loaded.digest})
+
+
+def _bulk(data: Any, options: BulkOptions, tx2gene: Path | None, threads: int, stack: ExitStack) -> Bulk:
+    if isinstance(data, str | os.PathLike):
+        return open_table(Path(data), options, tx2gene, None, threads, stack)
+    with reading("the table"):
+        return inspect_table(checked(from_frame(pd.DataFrame(data), options.genes_in), tx2gene), "the table", options)
+
+
+def _frame(table: pa.Table, key: str, record: Record) -> pd.DataFrame:
+    frame = table.to_pandas()
+    frame.index = pd.Index(frame[key]).rename(None)
+    frame.attrs["leukoflow"] = record
+    return frame

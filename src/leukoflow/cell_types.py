@@ -98,3 +98,8 @@ def states_named(names: str, states: list[State]) -> list[bool]:
     wanted = names.split()
     types = {cell_type for name in wanted for cell_type in COARSE_LABELS.get(name, (name,))}
     return [state.cell_type in types or f"{state.cell_type}:{state.subset}" in wanted for state in states]
+
+
+def knows_immune(types: list[str]) -> bool:
+    """Whether a model's types say which cells are immune. A user's own names may stand for anything."""
+    return NON_IMMUNE in types or set(types) <= {*TYPE_NAMES, *SUBSET_NAMES, *COARSE_LABELS}

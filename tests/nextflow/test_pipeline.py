@@ -6,16 +6,8 @@ import pandas as pd
 import pytest
 
 from assets import make_schema
-from tests.conftest import EXAMPLES
 from tests.helpers import command, read_tsv, write_h5ad, write_matrix_market
 from tests.nextflow.launch import NEW, OLD, STRICT, assert_same_results, nextflow
-
-
-@pytest.fixture(scope="module")
-def example(tmp_path_factory):
-    out = tmp_path_factory.mktemp("example")
-    command("run", "--input", EXAMPLES / "samplesheet.csv", "--outdir", out)
-    return out
 
 
 @pytest.mark.parametrize("release", [OLD, NEW, STRICT])

@@ -3,13 +3,21 @@
 import click
 
 from leukoflow import __version__
-from leukoflow.cli import jobs, stages
+from leukoflow.cli import jobs, stages, train
 
 _LISTS = {
-    "Commands": [jobs.run, jobs.classify],
+    "Commands": [
+        jobs.run,
+        jobs.classify,
+        jobs.deconvolve,
+        jobs.predict_response,
+        jobs.compare,
+        jobs.export,
+        train.train,
+    ],
     "Pipeline stages": [
         *(stages.plan, stages.qc, stages.normalise, stages.gate, stages.annotate, stages.split_tcells),
-        *(stages.summarise, stages.report),
+        *(stages.summarise, stages.answer, stages.report),
     ],
 }
 

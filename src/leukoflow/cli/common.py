@@ -65,21 +65,31 @@ def command(function: Callable[..., Any]) -> click.Command:
     return click.command(function.__name__.replace("_", "-"), cls=Command)(versioned)
 
 
-def options_of(group: type[Options], name: str) -> Decorator:
-    """Offer each field of `group` as an option, and pass them to the command as one object called `name`."""
+def options_of(**groups: type[Options]) -> Decorator:
+    """Offer each field of the `groups` as an option, and pass each group to the command as one object."""
+    specs = {spec.name: spec for group in groups.values() for spec in fields(group)}
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
         def gathered(**given: Any) -> Any:
-            values = {spec.name: given.pop(spec.name) for spec in fields(group)}
-            return function(**given, **{name: group(**values)})
+            values = {name: given.pop(name) for name in specs}
+            built = {
+                key: group(**{spec.name: values[spec.name] for spec in fields(group)}) for key, group in groups.items()
+            }
+            return function(**given, **built)
 
-        for spec in reversed(fields(group)):
+        for spec in reversed(specs.values()):
             kind = spec.metadata["kind"]
+            # A switch may stand alone or take true or false, as it does in Nextflow.
+            how: dict[str, Any] = (
+                {"is_flag": False, "flag_value": "true", "metavar": "[true|false]"} if kind is bool else {}
+            )
             click.option(
                 "--" + spec.name.replace("_", "-"),
-                type=click.Choice(kind) if isinstance(kind, tuple) else kind,
-                default=spec.default,
+                type=click.Choice(kind) if isinstance(kind, tuple) else str if kind is tuple else kind,
+                default="" if kind is tuple else spec.default,
+                show_default=bool(spec.default),
+                **how,
                 help=spec.metadata["help"],
             )(gathered)
         return gathered
@@ -100,3 +110,24 @@ failure_option = click.option(
     type=PATH,
     help="If the input is refused, write the cause here and exit with 0, so that a cohort can go on.",
 )
+tx2gene_option = click.option(
+    "--tx2gene", type=PATH, help="For bulk files of transcripts: a table of transcript and gene."
+)
+metadata_option = click.option(
+    "--metadata", type=PATH, help="A table that describes the samples, with a sample column."
+)
+analysis_option = click.option(
+    "--analysis", type=PATH, help="A TOML file of several questions, in place of the options of one."
+)
+gmt_option = click.option("--gmt", type=PATH, help="Pathways, in place of the built-in Hallmark and Reactome sets.")
+
+
+def close_with(outcome: dict[str, Any], outdir: Path) -> None:
+    """The closing summary. Anything that has no result makes the exit status 2."""
+    for finding in outcome["findings"]:
+        click.echo(finding)
+    click.echo(f"Report: {outdir / 'report.html'}")
+    for problem in outcome["problems"]:
+        click.echo(f"Error: {problem}", err=True)
+    if outcome["problems"]:
+        sys.exit(2)

@@ -5,21 +5,37 @@ from typing import Any
 
 import click
 
-from leukoflow.cli.common import PATH, command, failure_option, model_option, options_of, out_option, threads_option
-from leukoflow.options import CellOptions
+from leukoflow.cli.common import (
+    PATH,
+    analysis_option,
+    command,
+    failure_option,
+    gmt_option,
+    metadata_option,
+    model_option,
+    options_of,
+    out_option,
+    threads_option,
+    tx2gene_option,
+)
+from leukoflow.errors import InputError
+from leukoflow.options import BulkOptions, CellOptions
+from leukoflow.questions import Question
 
 
 @command
 @click.argument("samplesheet", type=PATH)
 @out_option("The checked plan, as JSON.")
 @click.option("--base", help="The folder or URL where relative paths start. By default, the samplesheet's folder.")
-@options_of(CellOptions, "cell_options")
+@metadata_option
+@analysis_option
+@options_of(cell_options=CellOptions, bulk_options=BulkOptions, question=Question)
 @failure_option
-def plan(samplesheet: Path, out: Path, base: str | None, cell_options: CellOptions) -> None:
+def plan(samplesheet: Path, out: Path, **planned: Any) -> None:
     """Check a samplesheet, without opening the files that it names."""
     from leukoflow.stages.plan import make_plan, write_plan
 
-    write_plan(out, make_plan(samplesheet, base, cell_options))
+    write_plan(out, make_plan(samplesheet, **planned))
 
 
 @command
@@ -38,15 +54,34 @@ def plan(samplesheet: Path, out: Path, base: str | None, cell_options: CellOptio
 @click.option(
     "--demux-table", type=PATH, multiple=True, help="For each pooled matrix without such a column: its barcode table."
 )
-@options_of(CellOptions, "options")
+@click.option("--assay", type=click.Choice(["single_cell", "bulk"]), default="single_cell")
+@click.option("--sample", help="For a bulk file of one sample: its name.")
+@tx2gene_option
+@options_of(cell_options=CellOptions, bulk_options=BulkOptions)
 @threads_option
 @failure_option
-def qc(matrices: tuple[Path, ...], out: Path, options: CellOptions, threads: int, **beside: Any) -> None:
-    """Read one sample's matrices, map their genes and measure each cell."""
+def qc(
+    matrices: tuple[Path, ...],
+    out: Path,
+    assay: str,
+    sample: str | None,
+    tx2gene: Path | None,
+    cell_options: CellOptions,
+    bulk_options: BulkOptions,
+    threads: int,
+    **beside: Any,
+) -> None:
+    """Read one sample's matrices or one bulk table, map the genes and check the values."""
     from leukoflow.readers.source import sources_of
+    from leukoflow.stages.bulk_qc import bulk_qc
     from leukoflow.stages.qc import qc
 
-    qc(sources_of(matrices, **beside), out, options, threads)
+    if assay == "single_cell":
+        qc(sources_of(matrices, **beside), out, cell_options, threads)
+    elif len(matrices) == 1:
+        bulk_qc(matrices[0], out, bulk_options, tx2gene, sample, threads)
+    else:
+        raise InputError("give one bulk table at a time")
 
 
 @command
@@ -57,10 +92,17 @@ def qc(matrices: tuple[Path, ...], out: Path, options: CellOptions, threads: int
 @failure_option
 def normalise(counts: Path, out: Path, model: Path | None, threads: int) -> None:
     """Prepare the output of qc for the model."""
+    from leukoflow.stages.bulk_normalise import normalise_bulk
     from leukoflow.stages.normalise import normalise
+    from leukoflow.store.bulk_model import load_bulk_model
+    from leukoflow.store.bulk_tables import TABLE
     from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.hdf5 import kind_of
 
-    normalise(counts, out, load_cell_model(model), threads)
+    if kind_of(counts) == TABLE:
+        normalise_bulk(counts, out, load_bulk_model(model))
+    else:
+        normalise(counts, out, load_cell_model(model), threads)
 
 
 @command
@@ -119,10 +161,27 @@ def summarise(counts: Path, cells: Path, out: Path, cells_out: Path) -> None:
 @command
 @click.argument("plan", type=PATH)
 @click.argument("results", type=PATH)
+@click.option("--outdir", type=PATH, required=True, help="Where the folder statistics goes.")
+@gmt_option
+def answer(plan: Path, results: Path, outdir: Path, gmt: Path | None) -> None:
+    """Answer a plan's questions from a folder of sample results."""
+    from leukoflow.stages.compare import compare
+    from leukoflow.stages.plan import read_plan
+
+    compare(read_plan(plan), results, outdir, gmt)
+
+
+@command
+@click.argument("plan", type=PATH)
+@click.argument("results", type=PATH)
+@click.option("--statistics", type=PATH, help="The folder that answer wrote.")
 @click.option("--outdir", type=PATH, required=True, help="Where the tables and the report go.")
-def report(plan: Path, results: Path, outdir: Path) -> None:
-    """Gather a folder of sample summaries into tables and a report."""
+def report(plan: Path, results: Path, statistics: Path | None, outdir: Path) -> None:
+    """Gather a folder of sample results into tables and a report."""
+    from leukoflow.cohort.gather import gather
+    from leukoflow.stages.compare import read_statistics
     from leukoflow.stages.plan import read_plan
     from leukoflow.stages.report import report
 
-    report(read_plan(plan), results, outdir)
+    planned = read_plan(plan)
+    report(planned, gather(planned.entries, results), read_statistics(statistics) if statistics else {}, outdir)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import NON_IMMUNE, TYPES
+from leukoflow.cell_types import NON_IMMUNE, TYPES, State
 from leukoflow.methods.cells import membership, types_of
 from leukoflow.store.files import Record
-from leukoflow.store.summary import Summary
+from leukoflow.store.summary import SomeCells, Summary
 
 TEXTBOOK_MARKERS = ["PTPRC", *(gene for cell_type in TYPES for gene in cell_type.marker_genes)]
 FEW_CELLS = 100
@@ -25,6 +25,8 @@ class GatheredCells:
     types: list[str]
     qc: list[Record]
     markers: pd.DataFrame
+    parents: dict[str, list[str]]
+    some: dict[str, SomeCells]
 
     def shares(self) -> pd.DataFrame:
         cells = self.counts[self.types].sum(axis=1)
@@ -33,9 +35,10 @@ class GatheredCells:
         return shares.assign(infiltration=shares[immune].sum(axis=1, min_count=1), cells=cells)
 
 
-def gather_cells(summaries: Iterable[tuple[str, Summary]]) -> GatheredCells:
+def gather_cells(summaries: Iterable[tuple[str, Summary]], with_markers: bool) -> GatheredCells:
     """Takes one summary at a time, so that memory does not grow with the cohort."""
-    counts, qc, markers = {}, [], _Markers()
+    counts, qc, some, markers = {}, [], {}, _Markers()
+    states: list[State] = []
     for sample, summary in summaries:
         tally: dict[str, int] = dict.fromkeys(types_of(summary.states), 0)
         for state, cells in zip(summary.states, summary.cells.tolist(), strict=True):
@@ -43,8 +46,16 @@ def gather_cells(summaries: Iterable[tuple[str, Summary]]) -> GatheredCells:
                 tally[name] = tally.get(name, 0) + cells
         counts[sample] = tally
         qc.append({"sample": sample, "assay": "single_cell", **_qc_row(summary.record)})
-        markers.add(summary)
-    return GatheredCells(pd.DataFrame.from_dict(counts, orient="index"), list(markers.cells), qc, markers.table())
+        states = list(dict.fromkeys(states + summary.states))
+        some |= {sample: summary.some} if summary.some.cell_types else {}
+        if with_markers:
+            markers.add(summary)
+    parents = {
+        subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset
+    }
+    return GatheredCells(
+        pd.DataFrame.from_dict(counts, orient="index"), types_of(states), qc, markers.table(), parents, some
+    )
 
 
 def _qc_row(record: Record) -> Record:
@@ -87,7 +98,7 @@ class _Markers:
 
     def add(self, summary: Summary) -> None:
         members = membership(summary.states).T
-        cells, counts = members @ summary.cells, members @ summary.counts
+        cells, counts = members @ summary.cells, members @ summary.counts.astype(float)
         for name, number in zip(types_of(summary.states), cells, strict=True):
             self.cells[name] += int(number)
         genes = pd.Index(summary.genes)

@@ -30,17 +30,17 @@ def fit_cell_model(
     genes = choose_genes(tables if covered else references, membership(states), candidate_genes(references), GENES)
     references = [reference.on(genes) for reference in references]
     simulator = CellSimulator(references, states, prior, rng)
-    gate = _fit_gate(simulator.draw(cells, doublet_tries=0.7), rng)
+    doublets = _fit_doublets(simulator.draw(cells, doublet_tries=0.7), rng)
     drawn = simulator.draw(cells, doublet_tries=0.05)
-    lineage = fit_network(
-        drawn,
-        [192, len(states)],
-        lambda scores, rows: any_of_gradient(scores, drawn.allowed[rows], MISLABELLED),
-        centre=drawn.expression.mean(axis=0),
-        passes=3,
-        rng=rng,
+
+    def gradient(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return any_of_gradient(scores, drawn.allowed[rows], MISLABELLED)
+
+    centre = drawn.expression.mean(axis=0)
+    gate, lineage = (
+        fit_network(drawn, [width, len(states)], gradient, centre=centre, passes=3, rng=rng) for width in (80, 160)
     )
-    model = CellModel(genes, states, gate, lineage, np.zeros(0, dtype=np.int32), np.zeros(0, dtype=np.uint8))
+    model = CellModel(genes, states, gate, doublets, lineage, np.zeros(0, dtype=np.int32), np.zeros(0, dtype=np.uint8))
     if model.is_t.sum() < 2:
         return model
     only_t = [replace(r, allowed=r.allowed[:, model.is_t] & ~(r.allowed @ ~model.is_t)[:, None]) for r in references]
@@ -49,7 +49,9 @@ def fit_cell_model(
     return replace(model, trees=_fit_trees(model, drawn, seed))
 
 
-def _fit_gate(cells: SimulatedCells, rng: np.random.Generator) -> Network:
+def _fit_doublets(cells: SimulatedCells, rng: np.random.Generator) -> Network:
+    """Learning the states alongside helps. Only the doublet output is kept."""
+
     def gradient(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
         doublet = cells.doublet[rows]
         of_states = (
@@ -57,8 +59,10 @@ def _fit_gate(cells: SimulatedCells, rng: np.random.Generator) -> Network:
         )
         return np.column_stack([of_states, 5 * (logistic(scores[:, -1]) - doublet)])
 
-    widths = [128, 64, cells.allowed.shape[1] + 1]
-    return fit_network(cells, widths, gradient, centre=np.zeros(cells.expression.shape[1]), passes=6, rng=rng)
+    widths = [112, 64, cells.allowed.shape[1] + 1]
+    network = fit_network(cells, widths, gradient, centre=np.zeros(cells.expression.shape[1]), passes=5, rng=rng)
+    network.weights[-1], network.biases[-1] = network.weights[-1][:, -1:], network.biases[-1][-1:]
+    return network
 
 
 def _fit_trees(model: CellModel, cells: SimulatedCells, seed: int) -> np.ndarray:

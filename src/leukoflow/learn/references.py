@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -48,9 +49,13 @@ class Reference:
         by_gene = sparse.csr_array(values[labelled].astype(np.float32) @ features.selector(genes))
         return cls(name, study, kind, genes, by_gene, allowed[labelled], np.ones(len(genes), dtype=bool))
 
+    @cached_property
+    def gene_map(self) -> GeneMap:
+        return GeneMap(self.genes)
+
     def on(self, genes: Sequence[str]) -> "Reference":
         """The same data with these genes as its columns."""
-        own = GeneMap(self.genes)
+        own = self.gene_map
         values = sparse.csr_array(self.values @ own.selector(genes))
         return replace(self, genes=list(genes), values=values, measured=own.covers(genes))
 
@@ -98,7 +103,11 @@ def choose_genes(references: list[Reference], groups: np.ndarray, candidates: li
         total[pairs] += (levels[:, None] - levels[None]) * aligned.measured
         seen[pairs] += aligned.measured
     disjoint = ~(classes.T @ classes) & seen.any(axis=2)
-    contrasts = total[disjoint] / (seen[disjoint] + 1)
+    return [candidates[gene] for gene in best_of_contrasts(total[disjoint] / (seen[disjoint] + 1), count)]
+
+
+def best_of_contrasts(contrasts: np.ndarray, count: int) -> np.ndarray:
+    """The columns that come up first when each row gives its highest in turn."""
     ranks = np.argsort(np.argsort(-contrasts, axis=1, kind="stable"), axis=1)
-    best = np.where(contrasts > 0, ranks, len(candidates)).min(axis=0) - 0.1 * contrasts.max(axis=0)
-    return sorted(candidates[gene] for gene in np.argsort(best, kind="stable")[:count])
+    best = np.where(contrasts > 0, ranks, contrasts.shape[1]).min(axis=0) - 0.1 * contrasts.max(axis=0)
+    return np.sort(np.argsort(best, kind="stable")[:count])

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
-from leukoflow.cell_types import NON_IMMUNE, State, lineage_of
+from leukoflow.cell_types import NON_IMMUNE, TYPE_NAMES, State, lineage_of
 from leukoflow.gene_sets import BUILT_IN, read_gene_sets
 from leukoflow.learn.noise import Noise, shares
 from leukoflow.learn.references import Reference
 from leukoflow.learn.sampling import row_weights
-from leukoflow.methods.cells import membership, normalise
+from leukoflow.methods.cells import membership, normalise, types_of
 
 BATCH = 48
 """Cells that share one draw of platform effects and of hidden genes."""
@@ -46,9 +47,18 @@ class CellSimulator:
         self.tables = [number for number, reference in enumerate(references) if reference.kind == "profiles"]
         self.means = [reference.label_means() for reference in references]
         self.label_of = [np.unique(reference.allowed, axis=0, return_inverse=True)[1] for reference in references]
+        if not set(types_of(states)) <= set(TYPE_NAMES):
+            self.lineages = self._lineages_by_likeness()
         self.leukocyte_genes = self._leukocyte_genes()
         hallmark = read_gene_sets(BUILT_IN["hallmark"])
         self.programmes = [np.isin(references[0].genes, hallmark[f"HALLMARK_{name}"]) for name in PROGRAMMES]
+
+    def _lineages_by_likeness(self) -> np.ndarray:
+        """A user's own types may be close kin, whose doublets look like single cells."""
+        weights = np.vstack([labels / labels.sum(axis=1, keepdims=True) for _, labels, _ in self.means])
+        roots = np.sqrt(shares(weights.T @ np.vstack([means for means, _, _ in self.means])))
+        count, lineage = connected_components((roots @ roots.T > 0.8) | (self.lineages @ self.lineages.T))
+        return np.asarray(lineage[:, None] == np.arange(count))
 
     def _leukocyte_genes(self) -> np.ndarray:
         """Genes that some immune state expresses well above the non-immune cells of the same data set."""

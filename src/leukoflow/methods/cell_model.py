@@ -35,8 +35,9 @@ class CellModel:
     genes: list[str]
     states: list[State]
     gate_network: Network
-    """Scores each state, and last the odds of a doublet. It goes only by the genes that it sees, and fills in no
-    unmeasured ones: a cell plus an average cell's markers would look like a doublet."""
+    doublet_network: Network
+    """It goes only by the genes that it sees, and fills in no unmeasured ones: a cell plus an average cell's markers
+    would look like a doublet."""
     lineage_network: Network
     t_genes: np.ndarray
     """The columns that the trees read."""
@@ -61,8 +62,8 @@ class CellModel:
 
     def gate(self, expression: np.ndarray, measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chance that each cell is immune, and that it is a doublet of two lineages."""
-        scores = self.gate_network(expression, measured)
-        return softmax(scores[:, :-1]) @ self.immune, logistic(scores[:, -1])
+        immune = softmax(self.gate_network(expression, measured)) @ self.immune
+        return immune, logistic(self.doublet_network(expression, measured)[:, 0])
 
     def state_scores(self, expression: np.ndarray, measured: np.ndarray) -> np.ndarray:
         return self.lineage_network(expression, measured)

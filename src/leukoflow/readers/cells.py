@@ -15,7 +15,7 @@ from leukoflow.limits import check_limit
 from leukoflow.readers.hdf5_arrays import open_hdf5
 from leukoflow.readers.hdf5_formats import layers_of
 from leukoflow.readers.layers import choose_layer, open_layer
-from leukoflow.readers.matrix import CellMatrix, Features, gene_share
+from leukoflow.readers.matrix import CellMatrix, Features, genes_side
 from leukoflow.readers.source import Source
 from leukoflow.readers.spill import Entries, Spill
 
@@ -53,7 +53,7 @@ def _open_delimited(path: Path, genes_in: str | None, threads: int, stack: ExitS
     labels: list[list[str]] = []
     with xopen(path, "rt", encoding="utf-8-sig", threads=0) as text:
         table = NumberTable(lines_of(text))
-        genes_in = genes_in or ("columns" if gene_share(table.columns) > 0.31 else "rows")
+        genes_in = genes_in or genes_side(table.columns, table.first_labels)
 
         def entries() -> Iterator[Entries]:
             for chunk in table.chunks(threads):

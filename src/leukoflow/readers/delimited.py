@@ -106,11 +106,14 @@ class NumberTable:
         if len(header) != self._width:
             raise InputError(f"its header has {len(header)} fields, but its rows have {self._width}")
         body = [row for row in rows[start:] if len(row) == self._width]
-        self._leading = 1 + len(list(takewhile(lambda n: _annotates(header[n], body, n), range(1, self._width))))
+        self._leading = 1 + len(
+            list(takewhile(lambda n: annotates(header[n], [row[n] for row in body]), range(1, self._width)))
+        )
         from_right = range(self._width - 1, self._leading, -1)
-        self._trailing = len(list(takewhile(lambda n: _annotates(header[n], body, n), from_right)))
+        self._trailing = len(list(takewhile(lambda n: annotates(header[n], [row[n] for row in body]), from_right)))
         end = self._width - self._trailing
-        self.columns, self.label_columns = header[self._leading : end], header[: self._leading] + header[end:]
+        self.columns = header[self._leading : end]
+        self.first_labels = [[row[number].strip() for row in body] for number in range(self._leading)]
         if not self.columns:
             raise InputError("it has no columns of numbers")
         field = f'(?:"(?:[^"]|"")*"|[^{self.delimiter}]*){self.delimiter}'
@@ -197,9 +200,9 @@ class NumberTable:
         )
 
 
-def _annotates(name: str, rows: list[list[str]], column: int) -> bool:
+def annotates(name: str, fields: list[str]) -> bool:
     """Whether a column at the edge of the table describes the rows rather than holding values."""
-    fields = [row[column].strip() for row in rows]
+    fields = [field.strip() for field in fields]
     words = sum(not is_number(field) and field.lower() not in _NO_NUMBER for field in fields)
     return (
         bool(_ANNOTATION.fullmatch(name))

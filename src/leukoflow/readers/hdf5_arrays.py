@@ -17,6 +17,7 @@ from leukoflow.readers.layers import Stored
 
 def open_hdf5(path: Path) -> h5py.File:
     """Open a file that stands alone. One that points at others could read what its user did not mean to share."""
+    path.stat()  # its error is plainer than HDF5's
     file = h5py.File(path, "r", locking=False)
 
     def foreign(name: str, link: Any) -> str | None:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from zlib import error as ZlibError
 
 import numpy as np
 import pyarrow as pa
-from isal.igzip_lib import IsalError
+from isal import isal_zlib
 from scipy import sparse
 
 from leukoflow.errors import InputError
@@ -17,6 +18,17 @@ from leukoflow.genes import map_genes
 BLOCK_ENTRIES = 1_500_000
 BLOCK_CELLS = 2048
 """Counting only barcodes with some values, since an unfiltered matrix has millions with next to none."""
+
+_DAMAGE: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    ZlibError,
+    isal_zlib.error,
+)
 
 Rows = Callable[[int, int], sparse.csr_array]
 """Reads the rows from a start to a stop. It may be called from several threads."""
@@ -66,10 +78,19 @@ class CellMatrix:
 def gene_share(names: list[str]) -> float:
     """The share of names, judged on some hundreds, that are genes. Numbers count for little: any may be an id."""
     some = names[:: max(len(names) // 400, 1)]
+    numbers = [int(name) for name in names[:50] if name.isdecimal()]
+    if len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(names[:50]))):
+        return 0  # row numbers
     found = map_genes(some).symbols
     return sum((0.3 if name.isdecimal() else 1) for name, gene in zip(some, found, strict=True) if gene) / max(
         len(some), 1
     )
+
+
+def genes_side(header: list[str], labels: list[list[str]]) -> str:
+    """Whether a table has its genes in `rows` or in `columns`. A few sample names, like C3, may be genes by chance."""
+    in_header = gene_share(header) if len(header) >= 30 else 0
+    return "columns" if in_header > 0.05 + max(map(gene_share, labels)) else "rows"
 
 
 @contextmanager
@@ -83,7 +104,7 @@ def reading(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path}: it is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'") from None
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{error.filename or path}: {error.strerror or 'it cannot be opened'}") from None
-    except (OSError, EOFError, LookupError, ValueError, TypeError, RuntimeError, ZlibError, IsalError) as error:
+    except _DAMAGE as error:
         if isinstance(error, OSError) and error.errno:
             raise  # a full disk, say, which is not the file's fault
         raise InputError(f"{path}: it is damaged, cut short or not laid out as expected ({error})") from error

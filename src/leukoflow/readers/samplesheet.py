@@ -18,6 +18,14 @@ from leukoflow.readers.source import Source
 ASSAYS = ("single_cell", "bulk")
 REQUIRED = ("sample", "path", "assay")
 OPTIONAL = ("patient", "demux", "demux_id")
+ENDINGS = {
+    "single_cell": ".summary.h5",
+    "bulk": ".abundance.arrow",
+    "response": ".response.arrow",
+    "failed": ".failed.txt",
+    "unscored": ".unscored.txt",
+}
+"""After an entry's key, in the folder of results."""
 REMOTE = re.compile(r"[a-z][a-z0-9+]*://", re.IGNORECASE)
 _TABLE_NAME = re.compile(r".*(?:/.*|\.(?:csv|tsv|txt|best|xlsx|gz))", re.IGNORECASE)
 _LONGEST_FILE_NAME = 200
@@ -58,6 +66,12 @@ class Entry:
         """The id, with whatever a path or a shell would act on written as %XX."""
         name = re.sub(r"^[.-]|[^\w .+,@-]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), self.sample)
         return name if len(name.encode()) <= _LONGEST_FILE_NAME else self.key
+
+    def published(self) -> list[str]:
+        """Its own files in the results: a single-cell sample's cell table and summary."""
+        return (
+            [f"cells/{self.file_name}.tsv.gz", f"pseudobulk/{self.file_name}.h5"] if self.assay == "single_cell" else []
+        )
 
 
 def locate(path: str, base: str) -> str:

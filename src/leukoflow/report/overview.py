@@ -3,6 +3,7 @@
 import pandas as pd
 
 from leukoflow import __version__
+from leukoflow.cohort.gather import Cohort
 from leukoflow.errors import listing
 from leukoflow.report.parts import Section, counted
 from leukoflow.report.samples import ASSAY_NAMES, DESCRIPTIONS
@@ -15,12 +16,12 @@ def in_sentence(name: str) -> str:
     return words[0].lower() + words[1:] if name in DESCRIPTIONS and words[1].islower() else words
 
 
-def cohort_findings(composition: pd.DataFrame, qc: pd.DataFrame, types: dict[str, list[str]]) -> list[str]:
+def cohort_findings(composition: pd.DataFrame, qc: pd.DataFrame, cohort: Cohort) -> list[str]:
     findings = []
     for assay, rows in composition.groupby("assay", sort=False):
         size = counted(len(rows), f"{ASSAY_NAMES[assay].lower()} sample")
         size += f" with {counted(int(rows['cells'].sum()), 'usable cell')}" if assay == "single_cell" else ""
-        commonest = rows[types[assay]].median().dropna().nlargest(3)
+        commonest = rows[cohort.types[assay]].astype(float).median().dropna().nlargest(3)
         shares = ", ".join(f"{in_sentence(name)} ({share:.0%})" for name, share in commonest.items() if share > 0)
         findings.append(
             f"The cohort has {size}." + (f" By median share, the commonest are {shares}." if shares else "")
@@ -40,6 +41,31 @@ def methods_section(provenance: Record) -> Section:
             f"{options['max_mito']:g}% mitochondrial counts, were set aside. Each other cell was labelled by itself, "
             f"by two neural networks and, for T cells, XGBoost (model {model})."
         )
+    if model := provenance["models"].get("bulk"):
+        sentences.append(
+            f"Cell shares of each bulk sample were estimated from that sample alone, by neural networks trained on "
+            f"simulated mixtures (model {model})."
+        )
+    if model := provenance["models"].get("response"):
+        sentences.append(f"Response was scored by model {model}.")
+    questions, versions = provenance["questions"], provenance["libraries"]
+    used = {
+        "Shares were compared on the log-odds scale by linear models with moderated variances, as in propeller.": any(
+            q["group"] and q["test"] == "moderated" for q in questions
+        ),
+        f"Groups were compared by Wilcoxon's tests (SciPy {versions['scipy']}).": any(
+            q["group"] and q["test"] == "wilcoxon" for q in questions
+        ),
+        "Genes were tested on each patient's summed counts, as in limma-trend, and pathways by over-representation "
+        f"(gseapy {versions['gseapy']}). The built-in pathways are MSigDB v2025.1's Hallmark and Reactome sets (CC BY 4.0).": any(
+            q["group"] and q["genes"] for q in questions
+        ),
+        f"Survival was modelled by Cox regression with Efron's ties (statsmodels {versions['statsmodels']}).": any(
+            q["survival_time"] for q in questions
+        ),
+        "False discovery rates are Benjamini and Hochberg's.": bool(questions),
+    }
+    sentences += [sentence for sentence, applies in used.items() if applies]
     credits = "Gene names are from HGNC, and cell-type ids from the Cell Ontology. Charts are drawn by Plotly.js (MIT)."
     return Section(
         "Methods",

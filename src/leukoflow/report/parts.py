@@ -1,6 +1,6 @@
 """What a section is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from typing import Any, NamedTuple
@@ -49,11 +49,28 @@ class Chart:
     narrow: bool = False
 
 
+Part = Table | Chart | str
+Drawn = tuple[list[str], list[Part]]
+"""Findings, and the parts that show them."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The rows of the statistics tables for one question, assay and stratum."""
+
+    tables: dict[str, pd.DataFrame]
+    fdr_limit: float
+    charts: bool
+
+    def significant(self, tests: pd.DataFrame) -> pd.DataFrame:
+        return tests[tests["fdr"] < self.fdr_limit].sort_values("p_value", kind="stable")
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
     description: str
-    parts: Sequence[Table | Chart | str] = field(default_factory=list)
+    parts: Sequence[Part] = field(default_factory=list)
     help: str = ""
 
 
@@ -73,3 +90,63 @@ def numbers(values: Any, digits: int = 4) -> list[float | None]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def joined(phrases: Iterable[str], most: int = 4) -> str:
+    """As a sentence lists them."""
+    listed = list(phrases)
+    listed = [*listed[:most], f"{len(listed) - most} more"] if len(listed) > most else listed
+    return f"{', '.join(listed[:-1])} and {listed[-1]}" if len(listed) > 1 else "".join(listed)
+
+
+def interval_chart(title: str, tests: pd.DataFrame, effect: str, axis: str, fdr_limit: float) -> Chart:
+    """Each measure's effect with its interval. A hazard ratio goes on a log scale."""
+    tests, ratio = tests.dropna(subset=effect), effect == "hazard_ratio"
+    found = tests["fdr"] < fdr_limit
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": numbers(rows[effect]),
+            "y": rows["measure"].map(plain).tolist(),
+            "error_x": {
+                "array": numbers(rows["high"] - rows[effect]),
+                "arrayminus": numbers(rows[effect] - rows["low"]),
+                "width": 0,
+                "thickness": 1.2,
+            },
+            "marker": style,
+            "text": numbers(rows["fdr"], 2),
+            "hovertemplate": "%{y}: %{x}, FDR %{text}<extra></extra>",
+        }
+        for name, rows, style in (
+            (f"FDR under {fdr_limit:g}", tests[found], {"color": "#cc3311", "symbol": "diamond", "size": 9}),
+            ("Others", tests[~found], {"color": "#55616e", "symbol": "circle-open", "size": 7}),
+        )
+    ]
+    names = tests["measure"].map(plain).tolist()
+    layout = {
+        "height": 90 + 16 * len(tests),
+        "showlegend": True,
+        "xaxis": {"title": {"text": axis}, "type": "log" if ratio else "linear"},
+        "yaxis": {
+            "type": "category",
+            "categoryorder": "array",
+            "categoryarray": names,
+            "range": [len(names) - 0.4, -0.6],
+            "dtick": 1,
+        },
+        "shapes": [
+            {
+                "type": "line",
+                "x0": int(ratio),
+                "x1": int(ratio),
+                "y0": 0,
+                "y1": 1,
+                "yref": "paper",
+                "line": {"width": 1},
+            }
+        ],
+    }
+    return Chart(title, traces, layout)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from leukoflow.cell_types import SUBSETS, TYPES
+from leukoflow.cohort.gather import Cohort
 from leukoflow.report.parts import Chart, Column, Section, Table, counted, numbers, plain, type_colours
 
 DESCRIPTIONS = {item.name: item.description for item in (*TYPES, *SUBSETS)}
@@ -22,6 +23,13 @@ _QC_COLUMNS = {
         Column("median_counts", "Median counts", ",.0f"),
         Column("median_genes", "Median genes", ",.0f"),
         Column("median_mito_percent", "Median mito %", ".1f"),
+        Column("marker_coverage", "Markers measured", ".0%"),
+        Column("warnings", "Warnings"),
+    ),
+    "bulk": (
+        Column("sample", "Sample"),
+        Column("scale", "Units"),
+        Column("fit", "Fit", ".2f"),
         Column("marker_coverage", "Markers measured", ".0%"),
         Column("warnings", "Warnings"),
     ),
@@ -50,15 +58,16 @@ def quality_section(qc: pd.DataFrame) -> Section:
         [*tables, Table(inputs, _INPUT_COLUMNS, "What was detected in the input")],
         "A cell is uncertain when the chance that its type is right is under 70%; it keeps its best label and is "
         "counted. Doublets are droplets that seem to hold cells of two lineages. They and the low-quality cells are "
-        "left out of all shares and medians. Click a heading to sort a table.",
+        "left out of all shares and medians. A bulk sample's fit is how well any mixture of "
+        "known cells explains it, from 0 to 1. Click a heading to sort a table.",
     )
 
 
-def composition_section(composition: pd.DataFrame, types: dict[str, list[str]]) -> Section:
+def composition_section(composition: pd.DataFrame, cohort: Cohort) -> Section:
     parts: list[Table | Chart | str] = []
     for assay, rows in composition.groupby("assay", sort=False):
         rows = rows.dropna(axis=1, how="all")
-        present = [name for name in types[assay] if name in rows]
+        present = [name for name in cohort.types[assay] if name in rows]
         if not present:
             continue
         subsets = [subset.name for subset in SUBSETS if subset.name in rows]
@@ -148,7 +157,7 @@ def marker_section(markers: pd.DataFrame) -> Section:
             Chart("Textbook markers by type (number of cells)", [dots], layout),
             Table(found, columns, "Genes that set each type apart in this cohort"),
         ],
-        "A dot's area is the share of the type's cells that express the gene, and its shade is the mean level "
-        "relative to the type that has most. Each type should show its own markers, which run along the diagonal. A "
+        "A dot's area is the share of the type's cells that express the gene, and its shade is the mean "
+        "level relative to the type that has most. Each type should show its own markers, along the diagonal. A "
         "type with a handful of cells that lacks them is probably a few wrong labels.",
     )

@@ -1,27 +1,80 @@
-"""Checks the samplesheet once for both runners, and hands it on as JSON."""
+"""Checks the samplesheet and the options once for both runners, and hands them on as JSON."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from leukoflow.options import CellOptions
+from leukoflow.errors import InputError, listing
+from leukoflow.options import BulkOptions, CellOptions
+from leukoflow.questions import Question
+from leukoflow.readers.analysis_file import read_questions
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.samplesheet import Entry, LibraryRow, read_samplesheet
-from leukoflow.store.files import read_stamp, stamp, write_text
+from leukoflow.readers.sheets import column_key, read_sheet
+from leukoflow.store.files import Record, read_stamp, stamp, write_text
 
 
 @dataclass(frozen=True)
 class Plan:
     entries: list[Entry]
+    metadata: list[dict[str, str]]
     cell_options: CellOptions
+    bulk_options: BulkOptions
+    questions: list[Question]
+
+    def options(self) -> Record:
+        return asdict(self.cell_options) | asdict(self.bulk_options)
+
+    def early_faults(self, members: list[tuple[Entry, list[str]]]) -> list[str]:
+        """What is wrong with the questions, as far as the samples' descriptions show it."""
+        from leukoflow.analyses.designs import early_faults
+        from leukoflow.cohort.samples import describe_samples
+
+        return early_faults(self.questions, describe_samples(members, self.metadata))
 
 
-def make_plan(samplesheet: Path, base: str | None, cell_options: CellOptions) -> Plan:
-    return Plan(read_samplesheet(samplesheet, base), cell_options)
+def read_metadata(path: Path, known_columns: list[str]) -> list[dict[str, str]]:
+    """A column that the samplesheet has too takes its spelling from there."""
+    spelling = {column_key(name): name for name in known_columns}
+    with reading(path):
+        rows = read_sheet(path, ("sample",), ("patient",))
+        if repeated := [sample for sample, count in Counter(row["sample"] for row in rows).items() if count > 1]:
+            raise InputError(f"it has more than one row for {listing(repeated, 20)}")
+    return [{spelling.get(column_key(name), name): value for name, value in row.items()} for row in rows]
+
+
+def make_plan(
+    samplesheet: Path,
+    base: str | None,
+    metadata: Path | None,
+    analysis: Path | None,
+    question: Question,
+    cell_options: CellOptions,
+    bulk_options: BulkOptions,
+) -> Plan:
+    entries = read_samplesheet(samplesheet, base)
+    return Plan(
+        entries,
+        read_metadata(metadata, list(entries[0].described)) if metadata else [],
+        cell_options,
+        bulk_options,
+        read_questions(analysis, question),
+    )
 
 
 def write_plan(path: Path, plan: Plan) -> None:
+    """Bulk tables are not opened here, so their samples are taken to be those that only the metadata lists."""
+    members = [(entry, [entry.sample]) for entry in plan.entries]
+    tables = [entry for entry in plan.entries if entry.assay == "bulk"]
+    if len(tables) == 1 and (
+        others := [
+            row["sample"] for row in plan.metadata if row["sample"] not in {entry.sample for entry in plan.entries}
+        ]
+    ):
+        members = [member for member in members if member[0] is not tables[0]] + [(tables[0], others)]
+    warnings = plan.early_faults(members) if plan.questions else []
     entries = [asdict(entry) | {"key": entry.key, "file_name": entry.file_name} for entry in plan.entries]
-    write_text(path, stamp("plan", asdict(plan) | {"entries": entries}))
+    write_text(path, stamp("plan", asdict(plan) | {"entries": entries, "warnings": warnings}))
 
 
 def read_plan(path: Path) -> Plan:
@@ -33,4 +86,10 @@ def read_plan(path: Path) -> Plan:
             )
             for entry in stored["entries"]
         ]
-        return Plan(entries, CellOptions(**stored["cell_options"]))
+        return Plan(
+            entries,
+            stored["metadata"],
+            CellOptions(**stored["cell_options"]),
+            BulkOptions(**stored["bulk_options"]),
+            [Question(**question) for question in stored["questions"]],
+        )

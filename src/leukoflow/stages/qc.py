@@ -55,10 +55,7 @@ class Library:
             "file": Path(self.name).name,
             **matrix.detected,
             "scale": self.scale,
-            "features": len(self.genes.symbols),
-            "genes": len(self.genes.measured),
-            "genes_matched_by": dict(sorted(self.genes.matched_by.items())),
-            "genes_summed": self.genes.collisions,
+            **describe_genes(self.genes),
             "barcodes": len(matrix.barcodes),
             "empty_droplets": 0,
         }
@@ -144,6 +141,14 @@ class Library:
             "low_quality": poor,
         }
         return Block(number, pa.record_batch(columns), counts)
+
+
+def describe_genes(genes: GeneMap) -> Record:
+    return {
+        "genes": len(genes.measured),
+        "genes_matched_by": dict(sorted(genes.matched_by.items())),
+        "genes_summed": genes.collisions,
+    }
 
 
 def _expression_features(kinds: list[str]) -> list[bool]:

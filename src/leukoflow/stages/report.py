@@ -1,61 +1,102 @@
 """Gathers the samples into the cohort's tables and its report."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 
-from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
-from leukoflow.cohort.single_cell import gather_cells
+from leukoflow.cohort.agreement import agreement
+from leukoflow.cohort.cell_map import cell_map
+from leukoflow.cohort.gather import Cohort
+from leukoflow.cohort.samples import describe_samples
+from leukoflow.errors import InputError
+from leukoflow.questions import Question
+from leukoflow.report import bulk, cells, multiqc, outcomes, samples
 from leukoflow.report.overview import cohort_findings, methods_section
 from leukoflow.report.page import render
-from leukoflow.report.samples import composition_section, marker_section, quality_section
+from leukoflow.report.parts import Section
+from leukoflow.report.questions import tell
 from leukoflow.stages.plan import Plan
 from leukoflow.store.files import Record, stamp, write_text
 from leukoflow.store.frames import write_frame
-from leukoflow.store.summary import Summary, read_summary
+from leukoflow.store.outputs import write_manifest
+
+Tables = dict[str, pd.DataFrame]
+RUN_RECORD = "pipeline_info/run.json"
 
 
-def report(plan: Plan, results: Path, outdir: Path) -> Record:
-    """`results` holds `<key>.summary.h5`, or `<key>.failed.txt` with the cause. Returns what `run.json` says."""
-    failed: list[Record] = []
-    provenance: Record = {"options": asdict(plan.cell_options), "models": {}, "inputs": [], "failed": failed}
-
-    def summaries() -> Iterator[tuple[str, Summary]]:
-        for entry in plan.entries:
-            path, note = results / f"{entry.key}.summary.h5", results / f"{entry.key}.failed.txt"
-            if note.exists() or not path.exists():
-                cause = note.read_text(encoding="utf-8").strip() if note.exists() else "its task did not finish"
-                failed.append({"sample": entry.sample, "assay": entry.assay, "error": " ".join(cause.split())})
-                continue
-            summary = read_summary(path)
-            provenance["models"]["single_cell"] = summary.record["model"]
-            for row, checksum in zip(entry.libraries, summary.record["checksums"], strict=True):
-                provenance["inputs"].append({"sample": entry.sample, "path": row.path, "sha256": checksum})
-            yield entry.sample, summary
-
-    cells = gather_cells(summaries())
-    types = {"single_cell": cells.types}
-    shares = cells.shares().round(6).rename_axis("sample").reset_index().assign(assay="single_cell")
-    names = list(dict.fromkeys([*(cells.types or TYPE_NAMES), *SUBSET_NAMES, *cells.counts.columns]))
-    composition = shares.reindex(columns=["sample", "assay", "cells", *names, "infiltration"])
-    qc = pd.DataFrame(cells.qc + failed)
-    qc = qc.reindex(columns=[*qc.columns.drop(["warnings", "error"], errors="ignore"), "warnings", "error"])
-    tables = {
-        "composition": composition,
-        "cell_counts": cells.counts.reindex(columns=names).rename_axis("sample").reset_index(),
-        "qc": qc,
-        "markers": cells.markers,
-    }
+def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Record:
+    """Returns what `run.json` says."""
+    provenance = {
+        "options": plan.options(),
+        **_asked(plan.questions),
+        "vocabulary": cohort.vocabulary,
+    } | cohort.provenance
+    problems = [f"Sample {row['sample']} has no result: {row['error']}" for row in provenance["failed"]]
+    tables = cohort.tables()
+    try:
+        tables["samples"] = describe_samples(cohort.members, plan.metadata)
+    except InputError as error:
+        problems.append(f"The samples could not be described, so no question was answered: {error}")
+    else:
+        tables |= agreement(tables["composition"], tables["samples"]) if cohort.bulk and not cohort.has_scores else {}
+    if len(places := cell_map(cohort.cells.some)):
+        tables["cell_map"] = places
     for name, table in tables.items():
         write_frame(outdir / f"{name}.tsv", table, name)
-    sections = [quality_section(qc), composition_section(composition, types)] if len(composition) else []
-    sections += [marker_section(cells.markers)] if len(cells.markers) else []
-    problems = [f"Sample {row['sample']} has no result: {row['error']}" for row in failed]
-    findings = cohort_findings(composition, qc, types)
-    write_text(outdir / "report.html", render(findings, problems, [*sections, methods_section(provenance)]))
-    provenance |= {"findings": findings, "problems": problems}
-    write_text(outdir / "pipeline_info" / "run.json", json.dumps(json.loads(stamp("run", provenance)), indent=1) + "\n")
+    for_multiqc = multiqc.custom_content(tables["qc"], tables["composition"], cohort)
+    for name, content in for_multiqc.items():
+        write_text(outdir / name, content)
+    told = tell(statistics)
+    before, after = _sections(cohort, tables)
+    findings = cohort_findings(tables["composition"], tables["qc"], cohort) + told.findings + provenance.pop("notes")
+    provenance |= {"findings": findings, "problems": problems + told.problems}
+    _write_page(provenance, before + told.sections + after, outdir)
+    per_sample = [name for entry, _ in cohort.members for name in entry.published()]
+    written = [f"{name}.tsv" for name in tables] + [f"statistics/{name}.tsv" for name in statistics]
+    write_manifest(outdir, ["report.html", RUN_RECORD, *written, *for_multiqc, *per_sample])
+    return provenance
+
+
+def _sections(cohort: Cohort, tables: Tables) -> tuple[list[Section], list[Section]]:
+    """Those that come before the questions, and those after."""
+    before = (
+        [samples.quality_section(tables["qc"]), samples.composition_section(tables["composition"], cohort)]
+        if cohort.members
+        else []
+    )
+    before += [cells.map_section(tables["cell_map"])] if "cell_map" in tables else []
+    before += [samples.marker_section(tables["markers"])] if "markers" in tables else []
+    before += [bulk.trust_section(cohort.bulk)] if cohort.bulk and not cohort.has_scores else []
+    after = [outcomes.response_section(tables["response"])] if "response" in tables else []
+    after += (
+        [cells.agreement_section(tables["agreement"], tables["agreement_by_type"])] if "agreement" in tables else []
+    )
+    return before, after
+
+
+def _asked(questions: list[Question]) -> Record:
+    libraries = ("numpy", "scipy", "pandas", "statsmodels", "gseapy", "scikit-learn")
+    return {
+        "questions": [asdict(question) for question in questions],
+        "libraries": {name: version(name) for name in libraries},
+    }
+
+
+def _write_page(provenance: Record, sections: list[Section], outdir: Path) -> None:
+    write_text(
+        outdir / "report.html",
+        render(provenance["findings"], provenance["problems"], [*sections, methods_section(provenance)]),
+    )
+    write_text(outdir / RUN_RECORD, json.dumps(json.loads(stamp("run", provenance)), indent=1) + "\n")
+
+
+def report_questions(questions: list[Question], statistics: Tables, outdir: Path) -> Record:
+    """The report of `leukoflow compare`, which has only the questions."""
+    told = tell(statistics)
+    provenance = _asked(questions) | {"models": {}, "findings": told.findings, "problems": told.problems}
+    _write_page(provenance, told.sections, outdir)
+    write_manifest(outdir, ["report.html", RUN_RECORD, *(f"statistics/{name}.tsv" for name in statistics)])
     return provenance

@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from leukoflow.readers.hdf5_arrays import open_hdf5, text
+from leukoflow.readers.hdf5_arrays import text
 from leukoflow.readers.matrix import reading
-from leukoflow.store.files import Record, read_stamp, stamp, whole_file
+from leukoflow.store.files import Record
+from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer, write_text_array
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,11 @@ class BlockFile:
 
 @contextmanager
 def block_writer(path: Path, kind: str, record: Record, genes: list[list[str]]) -> Iterator[Callable[[Block], None]]:
-    """`record` is stored last, so that it can gain figures while the blocks go by."""
-    with whole_file(path) as draft, draft.open("w+b") as raw, h5py.File(raw, "w") as file:
+    with hdf5_writer(path, kind, record) as file:
         blocks = file.create_group("blocks")
         for library, symbols in enumerate(genes):
-            file[f"genes/{library}"] = np.array(symbols, dtype="S")
+            write_text_array(file, f"genes/{library}", symbols)
         yield lambda block: _write_block(blocks.create_group(str(len(blocks))), block)
-        file.attrs["leukoflow"] = stamp(kind, record)
 
 
 def _write_block(group: h5py.Group, block: Block) -> None:
@@ -53,22 +52,14 @@ def _write_block(group: h5py.Group, block: Block) -> None:
     group["indptr"] = values.indptr
     group.attrs.update({"library": block.library, "columns": json.dumps(block.cells.schema.names)})
     for name, column in zip(block.cells.schema.names, block.cells.columns, strict=True):
-        is_text = pa.types.is_string(column.type)
-        group[f"cells/{name}"] = (
-            np.array([text.encode() for text in column.to_pylist()], dtype="S")
-            if is_text
-            else column.to_numpy(zero_copy_only=False)
-        )
+        if pa.types.is_string(column.type):
+            write_text_array(group, f"cells/{name}", column.to_pylist())
+        else:
+            group[f"cells/{name}"] = column.to_numpy(zero_copy_only=False)
 
 
 @contextmanager
 def read_blocks(path: Path, kind: str) -> Iterator[BlockFile]:
-    with reading(path):
-        path.stat()
-        file = open_hdf5(path)
-        record = read_stamp(file.attrs.get("leukoflow"), kind)
-        genes = [text(file[f"genes/{library}"]).to_pylist() for library in range(len(file["genes"]))]
-
     def blocks() -> Iterator[Block]:
         with reading(path):
             for number in range(len(file["blocks"])):
@@ -83,5 +74,6 @@ def read_blocks(path: Path, kind: str) -> Iterator[BlockFile]:
                 values.check_format()
                 yield Block(library, cells, values)
 
-    with file:
+    with hdf5_reader(path, kind) as (file, record):
+        genes = [text(file[f"genes/{library}"]).to_pylist() for library in range(len(file["genes"]))]
         yield BlockFile(record, genes, blocks())

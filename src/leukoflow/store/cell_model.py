@@ -15,7 +15,11 @@ KIND = "single-cell model"
 
 def save_cell_model(folder: Path, model: CellModel, provenance: Record) -> None:
     description = {"states": model.states, "calibration": asdict(model.calibration), **provenance, "genes": model.genes}
-    arrays = model.gate_network.to_arrays("gate") | model.lineage_network.to_arrays("lineage")
+    arrays = (
+        model.gate_network.to_arrays("gate")
+        | model.doublet_network.to_arrays("doublet")
+        | model.lineage_network.to_arrays("lineage")
+    )
     save_model(folder, KIND, description, arrays | {"t_genes": model.t_genes, "trees": model.trees})
 
 
@@ -29,6 +33,7 @@ def load_cell_model(folder: Path | None) -> CellModel:
         description["genes"],
         [State(*state) for state in description["states"]],
         Network.from_arrays("gate", arrays),
+        Network.from_arrays("doublet", arrays),
         Network.from_arrays("lineage", arrays),
         arrays["t_genes"],
         arrays["trees"],

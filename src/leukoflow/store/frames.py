@@ -1,12 +1,19 @@
-"""Data frames as result tables."""
+"""Data frames as result tables, and back."""
 
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from leukoflow.readers.matrix import reading
+from leukoflow.readers.sheets import unescaped
 from leukoflow.store.files import Record
 from leukoflow.store.tables import write_table
+
+_TEXT_COLUMNS = (
+    *("sample", "patient", "question", "assay", "stratum", "group", "time_point", "measure", "comparison", "variable"),
+    *("model", "side", "cell_type", "gene", "genes", "pathway", "collection", "test", "reason", "notes", "method"),
+)
 
 
 def write_frame(path: Path, frame: pd.DataFrame, kind: str, record: Record | None = None) -> None:
@@ -14,3 +21,21 @@ def write_frame(path: Path, frame: pd.DataFrame, kind: str, record: Record | Non
     as_text = (pa.large_string(), pa.null())
     schema = pa.schema(field.with_type(pa.string()) if field.type in as_text else field for field in table.schema)
     write_table(path, table.cast(schema), kind, record)
+
+
+def read_frame(path: Path, all_text: bool = False) -> pd.DataFrame:
+    """One of our own TSV files. Ids stay text, and a missing one is an empty string."""
+    with reading(path):
+        header = pd.read_csv(path, sep="\t", nrows=0).columns
+        text = [name for name in header if all_text or name in _TEXT_COLUMNS]
+        frame = pd.read_csv(
+            path,
+            sep="\t",
+            dtype=dict.fromkeys(text, object),
+            keep_default_na=False,
+            na_values={name: [""] for name in header if name not in text},
+            float_precision="round_trip",
+        )
+    for name in text:
+        frame[name] = frame[name].map({value: unescaped(value) for value in frame[name].unique()}).astype(object)
+    return frame.rename(columns=unescaped)

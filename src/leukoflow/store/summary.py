@@ -1,19 +1,27 @@
 """What the gather needs of one single-cell sample, in a size that does not depend on its cells."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import h5py
 import numpy as np
+from scipy import sparse
 
 from leukoflow.cell_types import State
-from leukoflow.readers.hdf5_arrays import open_hdf5
-from leukoflow.readers.matrix import reading
-from leukoflow.store.files import Record, read_stamp, stamp, whole_file
+from leukoflow.store.files import Record
+from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer
 
 KIND = "sample summary"
+
+
+@dataclass(frozen=True)
+class SomeCells:
+    """A few cells for the map, in an order of which any first part is a fair sample."""
+
+    genes: list[str]
+    cell_types: list[str]
+    counts: sparse.csr_array
 
 
 @dataclass(frozen=True)
@@ -27,24 +35,40 @@ class Summary:
     """States by genes: the pseudobulk."""
     detected: np.ndarray
     """States by genes: how many cells express the gene."""
+    some: SomeCells
 
 
 def write_summary(path: Path, summary: Summary) -> None:
-    with whole_file(path) as draft, draft.open("w+b") as raw, h5py.File(raw, "w") as file:
-        file.attrs["leukoflow"] = stamp(KIND, summary.record)
-        file.attrs["states"] = json.dumps(summary.states)
-        file["cells"] = summary.cells
-        file.create_dataset("genes", data=np.array(summary.genes, dtype="S"), compression="gzip", compression_opts=1)
-        for name in ("counts", "detected"):
-            file.create_dataset(name, data=getattr(summary, name), compression="gzip", compression_opts=1, shuffle=True)
+    some = summary.some.counts
+    with hdf5_writer(path, KIND, summary.record) as file:
+        file.attrs["states"], file.attrs["some_types"] = json.dumps(summary.states), json.dumps(summary.some.cell_types)
+        file["cells"], file["some/indptr"] = summary.cells, some.indptr
+        arrays = {"genes": np.array(summary.genes, dtype="S"), "some/data": some.data, "some/indices": some.indices}
+        for name, values in (arrays | {"counts": summary.counts, "detected": summary.detected}).items():
+            by_state = (1, values.shape[1]) if values.ndim == 2 else None
+            file.create_dataset(
+                name, data=values, chunks=by_state, compression="gzip", compression_opts=1, shuffle=True
+            )
 
 
-def read_summary(path: Path, genes: Sequence[str] | None = None) -> Summary:
-    """With `genes`, only those of them that were measured."""
-    with reading(path), open_hdf5(path) as file:
-        record = read_stamp(file.attrs.get("leukoflow"), KIND)
-        states = [State(*state) for state in json.loads(file.attrs["states"])]
-        names = file["genes"][:].astype(str)
-        kept = slice(None) if genes is None else np.isin(names, genes)
-        counts, detected = file["counts"][:][:, kept], file["detected"][:][:, kept]
-        return Summary(record, states, file["cells"][:], names[kept].tolist(), counts, detected)
+def _states(file: h5py.File) -> list[State]:
+    return [State(*state) for state in json.loads(file.attrs["states"])]
+
+
+def read_summary(path: Path, some_cells: int = 0) -> Summary:
+    with hdf5_reader(path, KIND) as (file, record):
+        genes, indptr = file["genes"][:].astype(str).tolist(), file["some/indptr"][: some_cells + 1]
+        arrays = file["some/data"][: indptr[-1]], file["some/indices"][: indptr[-1]], indptr
+        some = SomeCells(
+            genes,
+            json.loads(file.attrs["some_types"])[:some_cells],
+            sparse.csr_array(arrays, shape=(len(indptr) - 1, len(genes))),
+        )
+        return Summary(record, _states(file), file["cells"][:], genes, file["counts"][:], file["detected"][:], some)
+
+
+def read_pseudobulk(path: Path, cell_type: str) -> tuple[np.ndarray, np.ndarray]:
+    """One type's summed counts, and their genes."""
+    with hdf5_reader(path, KIND) as (file, _):
+        rows = [number for number, state in enumerate(_states(file)) if state.cell_type == cell_type]
+        return file["counts"][rows].sum(axis=0), file["genes"][:].astype(str)

@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""The compare stage. Its work is done in leukoflow/stages/compare.py."""
+
+from leukoflow.cli.stages import answer
+
+if __name__ == "__main__":
+    answer()

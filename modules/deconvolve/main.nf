@@ -1,0 +1,33 @@
+process DECONVOLVE {
+    tag "${meta.id}"
+    label 'process_low'
+
+    conda "${moduleDir}/environment.yml"
+    container 'leukoflow/deconvolve:0.1.0'
+
+    input:
+    tuple val(meta), path(expression)
+    path model, stageAs: 'model'
+
+    output:
+    tuple val(meta), path("${prefix}.abundance.arrow"), emit: abundance, optional: true
+    tuple val(meta), path("${prefix}.abundance.types.arrow"), emit: types, optional: true
+    tuple val(meta), path("${prefix}.failed.txt"), emit: failed, optional: true
+    path 'versions.yml', emit: versions
+
+    script:
+    def args = task.ext.args ?: ''
+    def model_arg = model ? "--model ${model}" : ''
+    prefix = task.ext.prefix ?: meta.id
+    """
+    deconvolve.py ${expression} --out ${prefix}.abundance.arrow ${model_arg} --threads ${task.cpus} ${args}
+    printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(deconvolve.py --version)" > versions.yml
+    """
+
+    stub:
+    prefix = task.ext.prefix ?: meta.id
+    """
+    touch ${prefix}.abundance.arrow ${prefix}.abundance.types.arrow
+    printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(deconvolve.py --version)" > versions.yml
+    """
+}

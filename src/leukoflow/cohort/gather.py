@@ -1,0 +1,125 @@
+"""Puts the results of all samples, of both assays, into the cohort's tables."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+import pyarrow as pa
+
+from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES, knows_immune
+from leukoflow.cohort.bulk import GatheredBulk, gather_bulk
+from leukoflow.cohort.cell_map import MAP_CELLS
+from leukoflow.cohort.single_cell import GatheredCells, gather_cells
+from leukoflow.readers.samplesheet import ENDINGS, Entry
+from leukoflow.store.abundance import Abundance, read_abundance
+from leukoflow.store.files import Record
+from leukoflow.store.summary import Summary, read_summary
+from leukoflow.store.tables import read_batches
+
+Result = TypeVar("Result", Summary, Abundance)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    cells: GatheredCells
+    bulk: GatheredBulk | None
+    members: list[tuple[Entry, list[str]]]
+    """Each entry that has a result, with its samples."""
+    provenance: Record
+    response: pd.DataFrame | None
+
+    @property
+    def types(self) -> dict[str, list[str]]:
+        return {"single_cell": self.cells.types, "bulk": self.bulk.types if self.bulk else []}
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether the bulk values are relative scores rather than shares."""
+        return bool(self.bulk and self.bulk.scores)
+
+    @property
+    def vocabulary(self) -> Record:
+        bulk = {
+            "types": self.types["bulk"],
+            "kind": "scores" if self.has_scores else "shares",
+            "parents": self.bulk.parents if self.bulk else {},
+        }
+        return {
+            "single_cell": {"types": self.cells.types, "kind": "counts", "parents": self.cells.parents},
+            "bulk": bulk,
+        }
+
+    def composition(self) -> pd.DataFrame:
+        parts = {"single_cell": self.cells.shares().round(7).rename_axis("sample").reset_index()}
+        names = [*self.cells.counts.columns]
+        if self.bulk:
+            names += list(self.bulk.grades["name"])
+            parts["bulk"] = self.bulk.abundance[["sample", *self.bulk.grades["name"]]]
+        for assay, part in parts.items():
+            part = part if knows_immune(self.types[assay]) else part.drop(columns="infiltration", errors="ignore")
+            parts[assay] = part.assign(assay=assay, method=self.provenance["methods"].get(assay))
+        rows = [row for part in parts.values() for row in part.to_dict("records")]
+        return pd.DataFrame(rows, columns=["sample", "assay", "method", "cells", *self._ordered(names), "infiltration"])
+
+    def _ordered(self, names: list[str]) -> list[str]:
+        """The whole vocabulary, then any names of the user's own model."""
+        return list(dict.fromkeys([*TYPE_NAMES, *SUBSET_NAMES, *(name for name in names if name != "infiltration")]))
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        qc = pd.DataFrame(self.cells.qc + (self.bulk.qc if self.bulk else []) + self.provenance["failed"])
+        counts = self.cells.counts.reindex(columns=self._ordered(list(self.cells.counts.columns)))
+        tables = {
+            "composition": self.composition(),
+            "cell_counts": counts.rename_axis("sample").reset_index(),
+            "qc": qc.reindex(columns=[*qc.columns.drop(["warnings", "error"], errors="ignore"), "warnings", "error"]),
+        }
+        tables |= {"markers": self.cells.markers} if len(self.cells.markers) else {}
+        tables |= {"response": self.response} if self.response is not None else {}
+        return tables | ({"abundance": self.bulk.abundance, "bulk_types": self.bulk.grades} if self.bulk else {})
+
+
+def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Cohort:
+    """Only the report needs the marker genes and the cells of the map."""
+    provenance: Record = {"methods": {}, "models": {}, "inputs": [], "failed": [], "notes": []}
+    members, scored = [], []
+    single_cell = [entry.key for entry in entries if entry.assay == "single_cell"]
+    quota = {
+        key: len(range(number, MAP_CELLS * for_report, len(single_cell))) for number, key in enumerate(single_cell)
+    }
+
+    def finished(assay: str, read: Callable[[Path, Entry], Result]) -> Iterator[tuple[Entry, Result]]:
+        for entry in (entry for entry in entries if entry.assay == assay):
+            path, note = (results / f"{entry.key}{ENDINGS[kind]}" for kind in (assay, "failed"))
+            if note.exists() or not path.exists():
+                cause = note.read_text(encoding="utf-8") if note.exists() else "its task was killed or crashed"
+                provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": " ".join(cause.split())})
+                continue
+            result = read(path, entry)
+            provenance["methods"][assay], provenance["models"][assay] = result.record["method"], result.record["model"]
+            for row, checksum in zip(entry.libraries, result.record["checksums"], strict=True):
+                provenance["inputs"].append({"sample": entry.sample, "path": row.path, "sha256": checksum})
+            members.append(
+                (entry, result.table["sample"].to_pylist() if isinstance(result, Abundance) else [entry.sample])
+            )
+            yield entry, result
+
+    summaries = finished("single_cell", lambda path, entry: read_summary(path, quota[entry.key]))
+    cells = gather_cells(((entry.sample, summary) for entry, summary in summaries), with_markers=for_report)
+    bulk = gather_bulk(result for _, result in finished("bulk", lambda path, _: read_abundance(path)))
+    for entry in (entry for entry, _ in members if entry.assay == "bulk"):
+        path, note = (results / f"{entry.key}{ENDINGS[kind]}" for kind in ("response", "unscored"))
+        if path.exists():
+            record, batches = read_batches(path, "response")
+            provenance["models"]["response"] = record["model"]
+            scored.append(pa.Table.from_batches(batches).to_pandas())
+        elif note.exists():
+            provenance["notes"].append(
+                f"{entry.sample} has no response score: {note.read_text(encoding='utf-8').strip()}."
+            )
+        else:
+            provenance["failed"].append(
+                {"sample": entry.sample, "assay": "bulk", "error": "its response task was killed or crashed"}
+            )
+    return Cohort(cells, bulk, members, provenance, pd.concat(scored, ignore_index=True) if scored else None)

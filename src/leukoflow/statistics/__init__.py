@@ -1,0 +1,1 @@
+"""Statistical tests, as functions on arrays. Each is checked against R."""

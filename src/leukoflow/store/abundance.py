@@ -1,0 +1,31 @@
+"""Bulk estimates, with what is known of how far to trust them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from leukoflow.store.files import Record
+from leukoflow.store.tables import read_batches, suffix_of, write_table
+
+
+@dataclass(frozen=True)
+class Abundance:
+    table: pa.Table
+    record: Record
+    """Its `types` give each column's marker coverage and grade."""
+
+    def write(self, out: Path, types_out: Path | None) -> None:
+        write_table(out, self.table, "abundance", self.record)
+        if types_out:
+            write_table(types_out, pa.Table.from_pylist(self.record["types"]), "types")
+
+
+def types_path(out: Path) -> Path:
+    suffix = suffix_of(out)
+    return out.with_name(f"{out.name[: -len(suffix)]}.types{suffix}")
+
+
+def read_abundance(path: Path) -> Abundance:
+    record, batches = read_batches(path, "abundance")
+    return Abundance(pa.Table.from_batches(batches), record)

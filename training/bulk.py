@@ -1,0 +1,51 @@
+"""Builds the bulk model, and one model for each fold of studies left out, which grade it and set its intervals."""
+
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.bulk_scores import MAIN, by_set_and_type
+from benchmarks.held_out_bulk import mixture_pairs, pseudobulk_pairs, widening
+from leukoflow.cell_types import NON_IMMUNE
+from leukoflow.learn.bulk_model import fit_bulk_model
+from leukoflow.learn.references import Reference
+from leukoflow.methods.bulk import BulkModel
+from leukoflow.store.bulk_model import save_bulk_model
+from leukoflow.store.model_folder import BUILT_IN
+from training.bulk_recipe import bulk_references, recipe
+from training.folds import BULK_FOLDS, bulk_fold_folder
+
+MIXTURES, NETWORKS = 140_000, 2
+
+
+def _fit(references: list[Reference], seed: int) -> BulkModel:
+    with threadpool_limits(1):
+        return fit_bulk_model(references, recipe(), MIXTURES, NETWORKS, seed)
+
+
+def _grades(pairs: pd.DataFrame, grade: str) -> dict[str, dict[str, object]]:
+    by_type = by_set_and_type(pairs).groupby("type")["r"].mean()
+    return {name: {"grade": grade, "validation_r": round(float(r), 2)} for name, r in by_type.items()}
+
+
+def build(seed: int, workers: int) -> None:
+    references = bulk_references()
+    seen = [[reference for reference in references if reference.study not in studies] for studies in (*BULK_FOLDS, ())]
+    with ProcessPoolExecutor(workers) as pool:
+        models = list(pool.map(_fit, seen, range(seed, seed + len(seen))))
+    folders = [*map(bulk_fold_folder, range(len(BULK_FOLDS))), BUILT_IN / "bulk"]
+    provenance = [{"seed": seed, "trained_on": [reference.name for reference in used]} for used in seen]
+    for folder, model, described in zip(folders, models, provenance, strict=True):
+        save_bulk_model(folder, model, described)
+    measured, summed = mixture_pairs(), pd.concat([pseudobulk_pairs(), pseudobulk_pairs(subsets=True)])
+    grades = _grades(summed, "simulated") | _grades(measured, "cytometry")
+    grades["infiltration"] = grades[NON_IMMUNE]
+    factors, outputs = widening(measured), models[-1].outputs
+    checked = {name: grades[name] for name in outputs if name in grades}
+    widened = replace(
+        models[-1], widening=np.array([factors[name in MAIN] for name in outputs]).round(3), grades=checked
+    )
+    save_bulk_model(folders[-1], widened, provenance[-1])
