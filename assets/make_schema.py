@@ -55,6 +55,20 @@ def schema() -> dict[str, Any]:
             "title": "Execution",
             "type": "object",
             "properties": {
+                "samples_per_task": {
+                    "type": "integer",
+                    "default": 1,
+                    "minimum": 1,
+                    "description": "Above 1, a task takes that many single-cell samples through every stage.",
+                },
+                "registry": {
+                    "type": "string",
+                    "default": "localhost",
+                    "description": "Where containers/build.py put the images.",
+                },
+                "queue": {"type": "string", "description": "The Slurm partition or AWS Batch queue."},
+                "region": {"type": "string", "description": "The AWS or Google Cloud region."},
+                "project": {"type": "string", "description": "The Google Cloud project."},
                 "max_memory": {
                     "type": "string",
                     "description": "The most memory that a task may ask for, such as '8 GB'.",

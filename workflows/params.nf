@@ -41,6 +41,13 @@ def checkParams(given) {
     }
 }
 
+def countOf(name) {
+    if (!(params[name].toString() ==~ /[1-9]\d*/)) {
+        error("--${name} must be a whole number, 1 or more")
+    }
+    return params[name].toString().toInteger()
+}
+
 // The given parameters of some groups, as options of the Python commands.
 def optionsOf(given, groups) {
     def names = groups.collectMany { group -> schemaGroups()[group]['properties'].keySet().toList() }

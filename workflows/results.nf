@@ -33,9 +33,12 @@ def closeWith(runs, refusal) {
     def outcome = [findings: [], problems: []]
     def outdir = params.outdir
     def session = workflow
+    def given = params.collectEntries { name, value -> [name, value?.toString()] }
+    def described = groovy.json.JsonOutput.toJson([nextflow: workflow.nextflow.version.toString(), profile: workflow.profile, params: given])
     runs.subscribe { _meta, run ->
         outcome.putAll(readJson(run, [:]))
         replaceManifest(outdir, run.resolveSibling('files.json'))
+        manifestOf(outdir).resolveSibling('nextflow.json').text = described
     }
     refusal.subscribe { _meta, note -> outcome.problems = [note.getText('UTF-8').trim()] }
     session.onComplete {

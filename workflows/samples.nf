@@ -42,8 +42,21 @@ def libraryFiles(location) {
 }
 
 def demuxOptions(libraries) {
-    def pooled = libraries.any { library -> library.demux_id }
-    return pooled ? libraries.collect { library -> " --demux-column=${quoted(library.demux_column)} --demux-id=${quoted(library.demux_id)}" }.join('') : ''
+    return libraries.collect { library -> " --demux-column=${quoted(library.demux_column)} --demux-id=${quoted(library.demux_id)}" }.join('')
+}
+
+// Several samples as the input of one task.
+def batchOf(samples, model_digest) {
+    def metas = samples.collect { sample -> sample[0] }
+    def meta = [
+        id: "from_${metas[0].id}".toString(),
+        keys: samples.collectMany { sample -> [sample[0].id] * sample[1].size() },
+        file_names: metas.collectEntries { own -> [own.id, own.file_name] },
+        code: metas[0].code,
+        model: model_digest,
+        options: optionsOf(params, ['reading', 'single_cell']) + metas.collect { own -> own.demux }.join(''),
+    ]
+    return [meta] + (1..4).collect { part -> samples.collectMany { sample -> sample[part] } }
 }
 
 def samplesOf(plan, code) {
@@ -52,7 +65,7 @@ def samplesOf(plan, code) {
     def samples = planned.entries.collect { entry ->
         def libraries = entry.libraries.collect { library -> libraryFiles(library.path) }
         def own = entry.assay == 'bulk' ? " --assay bulk --sample=${quoted(entry.sample)}" : demuxOptions(entry.libraries)
-        def meta = [id: entry.key, file_name: entry.file_name, assay: entry.assay, code: code, options: optionsOf(params, ['reading', entry.assay]) + own]
+        def meta = [id: entry.key, file_name: entry.file_name, assay: entry.assay, code: code, demux: own.toString(), options: optionsOf(params, ['reading', entry.assay]) + own]
         def tables = entry.libraries.findResults { library -> library.demux_table ? fileAt(library.demux_table) : null }
         [meta] + ['matrix', 'features', 'barcodes'].collect { part -> libraries.findResults { library -> library[part] } } + [tables]
     }

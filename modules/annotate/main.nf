@@ -3,7 +3,7 @@ process ANNOTATE {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/annotate:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/annotate:0.1.0"
 
     input:
     tuple val(meta), path(normalised), path(gated)

@@ -3,7 +3,7 @@ process COMPARE {
     label 'process_gather'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/compare:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/compare:0.1.0"
 
     input:
     tuple val(meta), path(plan), path(results, stageAs: 'samples/*')
@@ -26,7 +26,7 @@ process COMPARE {
     prefix = task.ext.prefix ?: meta.id
     """
     mkdir -p ${prefix}/statistics
-    touch ${prefix}/statistics/composition.tsv
+    touch ${prefix}/statistics/stub.tsv
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(compare.py --version)" > versions.yml
     """
 }

@@ -3,7 +3,7 @@ process DECONVOLVE {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/deconvolve:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/deconvolve:0.1.0"
 
     input:
     tuple val(meta), path(expression)
@@ -20,6 +20,7 @@ process DECONVOLVE {
     def model_arg = model ? "--model ${model}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
+    export TMPDIR=\$PWD
     deconvolve.py ${expression} --out ${prefix}.abundance.arrow ${model_arg} --threads ${task.cpus} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(deconvolve.py --version)" > versions.yml
     """

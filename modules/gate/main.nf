@@ -3,7 +3,7 @@ process GATE {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/gate:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/gate:0.1.0"
 
     input:
     tuple val(meta), path(normalised)

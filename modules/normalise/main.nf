@@ -3,7 +3,7 @@ process NORMALISE {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/normalise:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/normalise:0.1.0"
 
     input:
     tuple val(meta), path(counts)

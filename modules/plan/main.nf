@@ -3,7 +3,7 @@ process PLAN {
     label 'process_single'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/plan:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/plan:0.1.0"
 
     input:
     tuple val(meta), path(samplesheet, stageAs: 'input/*'), path(metadata, stageAs: 'metadata/*'), path(analysis, stageAs: 'analysis/*')

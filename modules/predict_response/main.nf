@@ -3,7 +3,7 @@ process PREDICT_RESPONSE {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/predict_response:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/predict_response:0.1.0"
 
     input:
     tuple val(meta), path(table)
@@ -19,6 +19,7 @@ process PREDICT_RESPONSE {
     def model_arg = model ? "--model ${model}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
+    export TMPDIR=\$PWD
     predict_response.py ${table} --out ${prefix}.response.arrow ${model_arg} --threads ${task.cpus} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(predict_response.py --version)" > versions.yml
     """

@@ -3,7 +3,7 @@ process QC {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/qc:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/qc:0.1.0"
 
     input:
     tuple val(meta), path(matrices, stageAs: 'matrix*/*'), path(features, stageAs: 'features*/*'), path(barcodes, stageAs: 'barcodes*/*'), path(demux, stageAs: 'demux*/*')

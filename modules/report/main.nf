@@ -3,7 +3,7 @@ process REPORT {
     label 'process_gather'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/report:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/report:0.1.0"
 
     input:
     tuple val(meta), path(plan), path(results, stageAs: 'samples/*'), path(statistics, stageAs: 'statistics/*')
@@ -28,7 +28,7 @@ process REPORT {
     prefix = task.ext.prefix ?: meta.id
     """
     mkdir -p ${prefix} ${prefix}/multiqc ${prefix}/pipeline_info
-    touch ${prefix}/report.html ${prefix}/composition.tsv ${prefix}/pipeline_info/run.json ${prefix}/multiqc/composition_mqc.json ${prefix}/pipeline_info/files.json
+    touch ${prefix}/report.html ${prefix}/stub.tsv ${prefix}/pipeline_info/run.json ${prefix}/multiqc/stub_mqc.json ${prefix}/pipeline_info/files.json
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(report.py --version)" > versions.yml
     """
 }

@@ -3,7 +3,7 @@ process SPLIT_TCELLS {
     label 'process_low'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/split_tcells:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/split_tcells:0.1.0"
 
     input:
     tuple val(meta), path(normalised), path(annotated)

@@ -3,7 +3,7 @@ process SUMMARISE {
     label 'process_single'
 
     conda "${moduleDir}/environment.yml"
-    container 'leukoflow/summarise:0.1.0'
+    container "${task.ext.registry ?: 'localhost'}/leukoflow/summarise:0.1.0"
 
     input:
     tuple val(meta), path(counts), path(cells)

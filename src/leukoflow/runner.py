@@ -9,7 +9,6 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from multiprocessing import parent_process
@@ -19,17 +18,14 @@ from leukoflow.errors import InputError
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.samplesheet import ENDINGS, Entry, check_files_exist
 from leukoflow.stages.bulk_job import run_bulk
-from leukoflow.stages.classify import label_blocks
+from leukoflow.stages.label_samples import label_sample
 from leukoflow.stages.plan import Plan
-from leukoflow.stages.qc import Sample, checksums
-from leukoflow.stages.summarise import summarise_blocks
+from leukoflow.stages.qc import checksums
 from leukoflow.store.abundance import read_abundance
 from leukoflow.store.cell_model import load_cell_model
 from leukoflow.store.files import Record, sha256, whole_file, write_text
 from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.outputs import WORK, claim_folder
-
-_CELLS, _DONE = ".tsv.gz", ".done"
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ class Run:
         cohort = gather(self.plan.entries, self.work)
         write_statistics(answer_cohort(self.plan, cohort, self.work, self.gmt), staging)
         for entry, _ in cohort.members:
-            for name, ending in zip(entry.published(), (_CELLS, ENDINGS["single_cell"]), strict=False):
+            for name, ending in zip(entry.published(), (ENDINGS["cells"], ENDINGS["single_cell"]), strict=False):
                 with whole_file(staging / name) as draft:
                     shutil.copyfile(self.work / f"{entry.key}{ending}", draft)
         keys = {entry.key for entry in self.plan.entries}
@@ -131,8 +127,8 @@ class Run:
 
     def process(self, entry: Entry, threads: int) -> None:
         sources, stem = [row.source() for row in entry.libraries], self.work / entry.key
-        done = Path(f"{stem}{_DONE}")
-        own = [done, *(Path(f"{stem}{ending}") for ending in (_CELLS, *ENDINGS.values()))]
+        done = Path(f"{stem}.done")
+        own = [done, *(Path(f"{stem}{ending}") for ending in ENDINGS.values())]
         try:
             with reading(sources[0].path):
                 sums = checksums(sources)
@@ -152,16 +148,14 @@ class Run:
                     threads,
                 )
             else:
-                with ExitStack() as stack:
-                    sample = Sample.open(sources, self.plan.cell_options, threads, stack)
-                    record, blocks = label_blocks(sample, load_cell_model(self.models.get("single_cell")), threads)
-                    summarise_blocks(
-                        blocks,
-                        record | {"checksums": sums},
-                        sample.genes(),
-                        Path(f"{stem}{_CELLS}"),
-                        Path(f"{stem}{ENDINGS['single_cell']}"),
-                    )
+                label_sample(
+                    sources,
+                    stem,
+                    self.plan.cell_options,
+                    load_cell_model(self.models.get("single_cell")),
+                    sums,
+                    threads,
+                )
             write_text(done, fingerprint)
         except OSError:
             raise  # a full disk would fail every sample

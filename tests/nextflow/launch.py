@@ -9,8 +9,7 @@ from tests.helpers import need
 OLD, NEW, STRICT = "22.10.7", "25.04.4", "25.04.4 v2"
 
 
-def nextflow(release, folder, *arguments, script=ROOT, status=0, env=None):
-    """Run the pipeline from `folder`, and return all that it printed."""
+def start(release, folder, *arguments, script=ROOT, env=None):
     version, _, parser = release.partition(" ")
     launcher = os.environ.get("NEXTFLOW") or ROOT / ".tools" / f"nextflow-{version}" / "nextflow"
     need(
@@ -23,17 +22,25 @@ def nextflow(release, folder, *arguments, script=ROOT, status=0, env=None):
         | (env or {})
     )
     env |= {"NXF_SYNTAX_PARSER": parser} if parser else {}
-    done = subprocess.run(
+    return subprocess.Popen(
         [launcher, "run", script, *map(str, arguments)],
         cwd=folder,
         env=env,
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        timeout=900,
     )
-    assert done.returncode == status, done.stdout
-    return done.stdout
+
+
+def nextflow(release, folder, *arguments, status=0, **how):
+    """Run the pipeline from `folder`, and return all that it printed."""
+    with start(release, folder, *arguments, **how) as running:
+        try:
+            printed = running.communicate(timeout=600)[0]
+        finally:
+            running.kill()
+    assert running.returncode == status, printed
+    return printed
 
 
 def assert_same_results(one, other):

@@ -17,7 +17,7 @@ _LISTS = {
     ],
     "Pipeline stages": [
         *(stages.plan, stages.qc, stages.normalise, stages.gate, stages.annotate, stages.split_tcells),
-        *(stages.summarise, stages.answer, stages.report),
+        *(stages.summarise, stages.label_samples, stages.answer, stages.report),
     ],
 }
 

@@ -1,5 +1,6 @@
 """The pipeline's stages as commands. Each imports its stage only when it runs, to keep start-up short."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,39 @@ from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.questions import Question
 
 
+def _library_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The arguments of `sources_of`."""
+    for option in reversed(
+        [
+            click.option(
+                "--features",
+                type=PATH,
+                multiple=True,
+                help="For each bare .mtx file: its features, if they are not beside it.",
+            ),
+            click.option("--barcodes", type=PATH, multiple=True, help="Likewise its barcodes."),
+            click.option(
+                "--demux-id",
+                multiple=True,
+                help="For each matrix: what its pool calls this sample. Empty if it is not pooled.",
+            ),
+            click.option(
+                "--demux-column",
+                multiple=True,
+                help="For each matrix: its column of sample names. Empty if it has none.",
+            ),
+            click.option(
+                "--demux-table",
+                type=PATH,
+                multiple=True,
+                help="For each pooled matrix without such a column: its barcode table.",
+            ),
+        ]
+    ):
+        function = option(function)
+    return function
+
+
 @command
 @click.argument("samplesheet", type=PATH)
 @out_option("The checked plan, as JSON.")
@@ -41,19 +75,7 @@ def plan(samplesheet: Path, out: Path, **planned: Any) -> None:
 @command
 @click.argument("matrices", type=PATH, nargs=-1, required=True)
 @out_option("Counts and per-cell quality, as HDF5.")
-@click.option(
-    "--features", type=PATH, multiple=True, help="For each bare .mtx file: its features, if they are not beside it."
-)
-@click.option("--barcodes", type=PATH, multiple=True, help="Likewise its barcodes.")
-@click.option(
-    "--demux-id", multiple=True, help="For each matrix: what its pool calls this sample. Empty if it is not pooled."
-)
-@click.option(
-    "--demux-column", multiple=True, help="For each matrix: its column of sample names. Empty if it has none."
-)
-@click.option(
-    "--demux-table", type=PATH, multiple=True, help="For each pooled matrix without such a column: its barcode table."
-)
+@_library_options
 @click.option("--assay", type=click.Choice(["single_cell", "bulk"]), default="single_cell")
 @click.option("--sample", help="For a bulk file of one sample: its name.")
 @tx2gene_option
@@ -185,3 +207,28 @@ def report(plan: Path, results: Path, statistics: Path | None, outdir: Path) -> 
 
     planned = read_plan(plan)
     report(planned, gather(planned.entries, results), read_statistics(statistics) if statistics else {}, outdir)
+
+
+@command
+@click.argument("matrices", type=PATH, nargs=-1, required=True)
+@click.option("--key", "keys", multiple=True, help="For each matrix: its sample, as a plain file name.")
+@click.option("--outdir", type=PATH, required=True, help="Where each sample's cell table and summary go.")
+@_library_options
+@options_of(options=CellOptions)
+@model_option
+@threads_option
+def label_samples(
+    matrices: tuple[Path, ...],
+    keys: tuple[str, ...],
+    outdir: Path,
+    options: CellOptions,
+    model: Path | None,
+    threads: int,
+    **beside: Any,
+) -> None:
+    """Take several samples from qc to summarise, in one process."""
+    from leukoflow.readers.source import sources_of
+    from leukoflow.stages.label_samples import label_samples
+    from leukoflow.store.cell_model import load_cell_model
+
+    label_samples(sources_of(matrices, **beside), keys, outdir, options, load_cell_model(model), threads)

@@ -20,6 +20,7 @@ REQUIRED = ("sample", "path", "assay")
 OPTIONAL = ("patient", "demux", "demux_id")
 ENDINGS = {
     "single_cell": ".summary.h5",
+    "cells": ".tsv.gz",
     "bulk": ".abundance.arrow",
     "response": ".response.arrow",
     "failed": ".failed.txt",

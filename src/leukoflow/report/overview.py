@@ -48,19 +48,19 @@ def methods_section(provenance: Record) -> Section:
         )
     if model := provenance["models"].get("response"):
         sentences.append(f"Response was scored by model {model}.")
-    questions, versions = provenance["questions"], provenance["libraries"]
+    questions = provenance["questions"]
     used = {
         "Shares were compared on the log-odds scale by linear models with moderated variances, as in propeller.": any(
             q["group"] and q["test"] == "moderated" for q in questions
         ),
-        f"Groups were compared by Wilcoxon's tests (SciPy {versions['scipy']}).": any(
+        "Groups were compared by Wilcoxon's tests (SciPy).": any(
             q["group"] and q["test"] == "wilcoxon" for q in questions
         ),
         "Genes were tested on each patient's summed counts, as in limma-trend, and pathways by over-representation "
-        f"(gseapy {versions['gseapy']}). The built-in pathways are MSigDB v2025.1's Hallmark and Reactome sets (CC BY 4.0).": any(
+        "(gseapy). The built-in pathways are MSigDB v2025.1's Hallmark and Reactome sets (CC BY 4.0).": any(
             q["group"] and q["genes"] for q in questions
         ),
-        f"Survival was modelled by Cox regression with Efron's ties (statsmodels {versions['statsmodels']}).": any(
+        "Survival was modelled by Cox regression with Efron's ties (statsmodels).": any(
             q["survival_time"] for q in questions
         ),
         "False discovery rates are Benjamini and Hochberg's.": bool(questions),

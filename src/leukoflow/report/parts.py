@@ -122,14 +122,17 @@ def interval_chart(title: str, tests: pd.DataFrame, effect: str, axis: str, fdr_
         }
         for name, rows, style in (
             (f"FDR under {fdr_limit:g}", tests[found], {"color": "#cc3311", "symbol": "diamond", "size": 9}),
-            ("Others", tests[~found], {"color": "#55616e", "symbol": "circle-open", "size": 7}),
+            ("No clear finding", tests[~found], {"color": "#55616e", "symbol": "circle-open", "size": 7}),
         )
     ]
     names = tests["measure"].map(plain).tolist()
     layout = {
         "height": 90 + 16 * len(tests),
         "showlegend": True,
-        "xaxis": {"title": {"text": axis}, "type": "log" if ratio else "linear"},
+        "xaxis": {
+            "title": {"text": axis},
+        }
+        | ({"type": "log", "tickvals": [1 / 16, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 16]} if ratio else {}),
         "yaxis": {
             "type": "category",
             "categoryorder": "array",

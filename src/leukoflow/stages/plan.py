@@ -11,7 +11,7 @@ from leukoflow.readers.analysis_file import read_questions
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.samplesheet import Entry, LibraryRow, read_samplesheet
 from leukoflow.readers.sheets import column_key, read_sheet
-from leukoflow.store.files import Record, read_stamp, stamp, write_text
+from leukoflow.store.files import Record, read_stamp, sha256, stamp, write_text
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Plan:
     cell_options: CellOptions
     bulk_options: BulkOptions
     questions: list[Question]
+    files: dict[str, str]
+    """The checksums of the samplesheet, the metadata and the analysis file."""
 
     def options(self) -> Record:
         return asdict(self.cell_options) | asdict(self.bulk_options)
@@ -59,6 +61,7 @@ def make_plan(
         cell_options,
         bulk_options,
         read_questions(analysis, question),
+        {path.name: sha256([path]) for path in (samplesheet, metadata, analysis) if path},
     )
 
 
@@ -92,4 +95,5 @@ def read_plan(path: Path) -> Plan:
             CellOptions(**stored["cell_options"]),
             BulkOptions(**stored["bulk_options"]),
             [Question(**question) for question in stored["questions"]],
+            stored["files"],
         )

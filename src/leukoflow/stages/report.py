@@ -32,6 +32,7 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
     provenance = {
         "options": plan.options(),
         **_asked(plan.questions),
+        "files": plan.files,
         "vocabulary": cohort.vocabulary,
     } | cohort.provenance
     problems = [f"Sample {row['sample']} has no result: {row['error']}" for row in provenance["failed"]]
@@ -78,10 +79,10 @@ def _sections(cohort: Cohort, tables: Tables) -> tuple[list[Section], list[Secti
 
 
 def _asked(questions: list[Question]) -> Record:
-    libraries = ("numpy", "scipy", "pandas", "statsmodels", "gseapy", "scikit-learn")
+    installed = {name: version(name) for name in ("numpy", "scipy", "pandas", "pyarrow", "h5py", "scikit-learn")}
     return {
         "questions": [asdict(question) for question in questions],
-        "libraries": {name: version(name) for name in libraries},
+        "libraries": installed,
     }
 
 
