@@ -5,7 +5,7 @@ include { SINGLE_CELL } from './workflows/single_cell'
 include { BULK        } from './workflows/bulk'
 include { COHORT      } from './workflows/cohort'
 include { checkParams ; countOf ; helpText ; isOn ; optionsOf ; quoted } from './workflows/params'
-include { codeDigest ; modelDigest ; modelFor                } from './workflows/models'
+include { codeDigest ; modelFor                              } from './workflows/models'
 include { checkOutdir                                       } from './workflows/results'
 include { folderOf ; optionalFile ; samplesOf                } from './workflows/samples'
 
@@ -24,8 +24,8 @@ workflow {
         PLAN(channel.of([[id: 'cohort', code: code, options: planned.toString()], samplesheet, optionalFile(params.metadata), optionalFile(params.analysis)]))
         samples = PLAN.out.plan.flatMap { _meta, plan -> samplesOf(plan, code) }
 
-        SINGLE_CELL(samples.filter { sample -> sample[0].assay == 'single_cell' }, modelFor('single_cell'), modelDigest('single_cell'), countOf('samples_per_task'))
-        BULK(samples.filter { sample -> sample[0].assay == 'bulk' }, optionalFile(params.tx2gene), modelFor('bulk'), modelDigest('bulk'), modelFor('response'), modelDigest('response'))
+        SINGLE_CELL(samples.filter { sample -> sample[0].assay == 'single_cell' }, modelFor('single_cell'), countOf('samples_per_task'))
+        BULK(samples.filter { sample -> sample[0].assay == 'bulk' }, optionalFile(params.tx2gene), modelFor('bulk'), modelFor('response'))
         COHORT(PLAN.out.plan, PLAN.out.failed, SINGLE_CELL.out.results.mix(BULK.out.results), optionalFile(params.gmt))
     }
 }

@@ -44,6 +44,10 @@ def schema() -> dict[str, Any]:
                 "analysis": _path("file", "A TOML file of several questions, in place of the options of one."),
                 "gmt": _path("file", "Pathways, in place of the built-in Hallmark and Reactome sets."),
                 "tx2gene": _path("file", "For bulk files of transcripts: a table of transcript and gene."),
+                "signature": {
+                    "type": "string",
+                    "description": "Tables for a published method, or for each parted by a comma.",
+                },
                 "model": {"type": "string", "description": "A model folder, or one of each kind parted by a comma."},
             },
         },

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import COARSE_LABELS
+from leukoflow.statistics.scores import closeness, correlation_deviation
 from training.data import DATA, manifest
 
 MAIN = ["B", "CD4_T", "CD8_T", "T", "NK", "Monocyte", "Neutrophil", "Lymphocyte"]
@@ -18,10 +18,6 @@ def truth_of(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "mixtures" / name / "truth.tsv", sep="\t", dtype={"sample": str}, index_col="sample")
 
 
-def with_sums(estimates: pd.DataFrame) -> pd.DataFrame:
-    return estimates.assign(**{name: estimates[list(COARSE_LABELS[name])].sum(axis=1) for name in ("T", "Lymphocyte")})
-
-
 def paired(name: str, truth: pd.DataFrame, **columns: pd.DataFrame) -> pd.DataFrame:
     """A row for each sample and type that has both a truth and an `estimate`."""
     tables = {"truth": truth} | {key: table.reindex_like(truth) for key, table in columns.items()}
@@ -31,11 +27,7 @@ def paired(name: str, truth: pd.DataFrame, **columns: pd.DataFrame) -> pd.DataFr
 
 def by_set_and_type(pairs: pd.DataFrame) -> pd.DataFrame:
     def scores(one: pd.DataFrame) -> pd.Series:
-        varies = one["estimate"].nunique() > 1 and one["truth"].nunique() > 1
-        found = {
-            "r": one["truth"].corr(one["estimate"]) if varies else 0.0,
-            "rmse": np.sqrt(((one["truth"] - one["estimate"]) ** 2).mean()),
-        }
+        found = closeness(one["truth"], one["estimate"])
         if "low" in one:
             found |= {
                 "inside": one["truth"].between(one["low"], one["high"]).mean(),
@@ -48,8 +40,8 @@ def by_set_and_type(pairs: pd.DataFrame) -> pd.DataFrame:
 
 def main_by_set(scores: pd.DataFrame) -> pd.DataFrame:
     main = scores[scores["type"].isin(MAIN)].drop(columns="type")
-    by_set = main.assign(deviation=(1 - main["r"]) ** 2).groupby("set", sort=False).mean()
-    return by_set.assign(deviation=np.sqrt(by_set["deviation"]))
+    by_set = main.groupby("set", sort=False)
+    return by_set.mean().assign(deviation=by_set["r"].agg(correlation_deviation))
 
 
 def fine_by_type(scores: pd.DataFrame) -> pd.DataFrame:

@@ -3,18 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import COARSE_LABELS, NON_IMMUNE, T_TYPES, TYPE_NAMES
+from leukoflow.cell_types import COARSE_LABELS, NON_IMMUNE, TYPE_NAMES
+from leukoflow.statistics.scores import is_right
 
 TEN_TYPES = [name for name in TYPE_NAMES if name not in ("Other_T", NON_IMMUNE)]
-ACCEPTED = {name: (name,) for name in TYPE_NAMES} | COARSE_LABELS | {"Other_T": T_TYPES}
 
 
 def correct(cells: pd.DataFrame, column: str) -> pd.Series:
-    hits = [
-        set(COARSE_LABELS.get(called, [called])) <= set(ACCEPTED[label])
-        for label, called in zip(cells["label"], cells[column], strict=True)
-    ]
-    return pd.Series(hits, index=cells.index)
+    return is_right(cells["label"], cells[column])
 
 
 def recall_by_type(cells: pd.DataFrame, column: str) -> pd.Series:

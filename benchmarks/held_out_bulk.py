@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 import leukoflow
-from benchmarks.bulk_scores import MAIN, mixture_sets, paired, truth_of, with_sums
+from benchmarks.bulk_scores import MAIN, mixture_sets, paired, truth_of
 from benchmarks.pseudobulk import SUBSET_SETS, TISSUE_SETS, pseudobulk
 from leukoflow.methods.bulk import angle
+from leukoflow.statistics.scores import with_sums
 from leukoflow.store.bulk_model import load_bulk_model
 from training.data import DATA, manifest
 from training.folds import BULK_FOLDS, bulk_fold_folder

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The deconvolve stage. Its work is done in leukoflow/stages/deconvolve.py."""
 
-from leukoflow.cli.jobs import deconvolve
+from leukoflow.cli.bulk import deconvolve
 
 if __name__ == "__main__":
     deconvolve()

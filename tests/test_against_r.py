@@ -95,7 +95,10 @@ def test_statistics_match_r(tmp_path, cohort, group, reference):
 def test_gene_tests_match_limma_trend(tmp_path, tumours):
     values = np.log2(tumours[tumours.min(axis=1) > 5].iloc[:2000] + 1)
     values.to_csv(tmp_path / "values.csv", index=False)
-    script = "fit <- limma::eBayes(limma::lmFit(read.csv('{0}/values.csv'), cbind(1, 1:12, rep(0:1, 6))), trend = TRUE); write(fit$p.value[, 3], '{0}/p', 1)"
+    script = (
+        "fit <- limma::eBayes(limma::lmFit(read.csv('{0}/values.csv'), cbind(1, 1:12, rep(0:1, 6))), trend = TRUE); "
+        "write(fit$p.value[, 3], '{0}/p', 1)"
+    )
     r("-e", script.format(tmp_path))
     ours = moderated_tests(
         values.to_numpy().T, np.column_stack([np.ones(12), np.arange(12)]), np.tile([[0.0], [1.0]], (6, 1)), trend=True

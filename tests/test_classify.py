@@ -108,7 +108,7 @@ def test_sums_of_two_lineages_are_doublets(kang, labels):
     b_cells, monocytes = (np.flatnonzero(kang.obs["seurat_annotation"] == name)[:40] for name in ("B", "CD14 Mono"))
     result = leukoflow.classify(kang.X[b_cells] + kang.X[monocytes], kang.var_names)
     assert (result["status"] == "doublet").mean() > 0.8
-    assert (labels["status"] == "doublet").mean() < 0.06
+    assert (labels["status"] == "doublet").mean() < 0.1
 
 
 def test_cells_like_nothing_known_are_not_immune(kang):

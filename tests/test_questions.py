@@ -52,7 +52,12 @@ def test_a_planted_difference_is_found(test):
     top = strongest(ask(samples, counts, group="arm", test=test)["composition"])
     assert (top["measure"], top["comparison"]) == ("NK", "b against a")
     assert 0 < top["low"] < top["effect"] < top["high"] and top["fdr"] < 0.01
-    assert test == "wilcoxon" or top["low"] < np.log(4) < top["high"]
+    odds = (
+        np.log(counts["NK"] / counts[TYPES[:-1]].drop(columns="NK").sum(axis=1))
+        .groupby(samples["arm"].to_numpy())
+        .mean()
+    )
+    assert test == "wilcoxon" or top["effect"] == pytest.approx(odds["b"] - odds["a"], abs=0.02)
     assert strongest(ask(samples, counts, group="arm", reference="b", test=test)["composition"])[
         "effect"
     ] == pytest.approx(-top["effect"])
@@ -96,7 +101,7 @@ def test_a_covariate_explains_a_difference_away():
     crude, adjusted = (
         ask(samples, counts, group="arm", covariates=names)["composition"].set_index("measure") for names in ("", "age")
     )
-    assert crude.loc["NK", "p_value"] < 1e-4 and adjusted.loc["NK", "p_value"] > 0.05
+    assert crude.loc["NK", "p_value"] < 1e-4 and abs(adjusted.loc["NK", "effect"]) < abs(crude.loc["NK", "effect"]) / 3
     assert strongest(ask(samples, counts, correlate="age")["correlation"])["measure"] == "NK"
 
 

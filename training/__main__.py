@@ -3,9 +3,16 @@
 import click
 
 from leukoflow.parallel import available_cores
-from training import bulk, cells, response, yardstick
+from training import bulk, cells, response, signatures, yardstick
 
-BUILDERS = {"cells": cells.build, "yardstick": yardstick.build, "bulk": bulk.build, "response": response.build}
+BUILDERS = {
+    "cells": cells.build,
+    "yardstick": yardstick.build,
+    "bulk": bulk.build,
+    "response": response.build,
+    "immunic": signatures.build_immunic_signatures,
+    "immucellai": signatures.build_immucellai_signatures,
+}
 
 
 @click.command(help="Rebuild the built-in MODELS (by default all) from the data in LEUKOFLOW_DATA.")

@@ -38,7 +38,10 @@ _NOT_FOR_CELLS = ("bonnal2015_lymphocytes", "dice_zscores", "novershtern2011")
 
 
 def _split_effectors(reference: Reference) -> Reference:
-    """Few studies part effector memory from cytotoxic CD8 cells. Where a label allows both, the usual markers decide."""
+    """Few studies part effector memory from cytotoxic CD8 cells.
+
+    Where a label allows both, the usual markers decide.
+    """
     memory, cytotoxic = (np.array(states_named(names, STATES)) for names in ("CD8_T:Tem CD8_T:Tcm", "CD8_T:Tc"))
     granzyme_k, killing = (reference.on(genes).values.sum(axis=1) for genes in (["GZMK"], ["FGFBP2", "GNLY", "CX3CR1"]))
     both, allowed = (reference.allowed @ memory) & (reference.allowed @ cytotoxic), reference.allowed.copy()

@@ -24,7 +24,7 @@ def labelled_cells(name: str) -> anndata.AnnData:
     """A single-cell set. `obs.words` is the authors' finest label, and `obs.reading` the names that it allows."""
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # repeated gene names, which we sum
         cells = anndata.read_h5ad(DATA / "single_cell" / f"{name}.h5ad")
-    obs = cells.obs.astype(object).reindex(columns=["label", "label_original", "subset"]).fillna("")
+    obs = cells.obs.astype(object).reindex(columns=["label", "label_original", "subset", "sample"]).fillna("")
     obs["words"] = np.where(obs["subset"] != "", obs["subset"], obs["label_original"])
     obs["reading"] = [reading(name, label, words) for label, words in zip(obs["label"], obs["words"], strict=True)]
     cells.obs = obs

@@ -19,6 +19,7 @@ def cell_fold_folder(fold: int) -> Path:
 
 
 _MAY_SHARE_DONORS = ("armet", "immucellai2")
+SHARING_DONORS = ("monaco2019", "linsley2014", "hoek2015", *_MAY_SHARE_DONORS)
 BULK_FOLDS = (
     ("monaco2019", *_MAY_SHARE_DONORS, "kong2023", "smillie2019", "baron2016", "malt10k", "kang2018"),
     ("linsley2014", *_MAY_SHARE_DONORS, "wu2021", "bassez2021", "hpa_cell_lines_tissues", "10x_demo"),

@@ -37,7 +37,10 @@ def _reader(states: list[State], synonyms: dict[str, str]) -> Callable[[list[str
 def public_references(
     states: list[State], synonyms: dict[str, str], *, without: tuple[str, ...] = (), skip_words: str | None = None
 ) -> list[Reference]:
-    """`synonyms` turn names that are not among the states into ones that are. Labels matching `skip_words` are left out."""
+    """`synonyms` turn names that are not among the states into ones that are.
+
+    Labels matching `skip_words` are left out.
+    """
     allowed, references = _reader(states, synonyms), []
     for name, row in manifest("single_cell").drop(list(_FEW_GENES)).iterrows():
         cells = labelled_cells(name)

@@ -45,15 +45,19 @@ def demuxOptions(libraries) {
     return libraries.collect { library -> " --demux-column=${quoted(library.demux_column)} --demux-id=${quoted(library.demux_id)}" }.join('')
 }
 
+def eachFile(meta, paths) {
+    return (paths instanceof Path ? [paths] : paths).collect { path -> [meta, path] }
+}
+
 // Several samples as the input of one task.
-def batchOf(samples, model_digest) {
+def batchOf(samples, model) {
     def metas = samples.collect { sample -> sample[0] }
     def meta = [
         id: "from_${metas[0].id}".toString(),
         keys: samples.collectMany { sample -> [sample[0].id] * sample[1].size() },
-        file_names: metas.collectEntries { own -> [own.id, own.file_name] },
+        file_names: samples.collectMany { sample -> [sample[0].file_name] * sample[1].size() },
         code: metas[0].code,
-        model: model_digest,
+        model: model.model,
         options: optionsOf(params, ['reading', 'single_cell']) + metas.collect { own -> own.demux }.join(''),
     ]
     return [meta] + (1..4).collect { part -> samples.collectMany { sample -> sample[part] } }

@@ -5,25 +5,24 @@ include { ANNOTATE     } from '../modules/annotate/main'
 include { SPLIT_TCELLS } from '../modules/split_tcells/main'
 include { SUMMARISE    } from '../modules/summarise/main'
 include { LABEL_SAMPLES } from '../modules/label_samples/main'
-include { batchOf      } from './samples'
+include { batchOf ; eachFile } from './samples'
 
 workflow SINGLE_CELL {
     take:
     samples      // meta, matrices, features, barcodes, demux tables
-    model        // a folder, or []
-    model_digest
+    model        // from modelFor
     per_task     // above 1, each task takes that many samples through every stage
 
     main:
-    LABEL_SAMPLES(samples.filter { _sample -> per_task > 1 }.collate(per_task).map { batch -> batchOf(batch, model_digest) }, model)
-    batched = LABEL_SAMPLES.out.summaries.mix(LABEL_SAMPLES.out.failed).flatMap { meta, paths -> (paths instanceof Path ? [paths] : paths).collect { path -> [meta, path] } }
+    LABEL_SAMPLES(samples.filter { _sample -> per_task > 1 }.collate(per_task).map { batch -> batchOf(batch, model.meta) }, model.folder)
+    batched = LABEL_SAMPLES.out.summaries.mix(LABEL_SAMPLES.out.failed).flatMap { meta, paths -> eachFile(meta, paths) }
 
     QC(samples.filter { _sample -> per_task == 1 }, [])
-    counts = QC.out.counts.map { meta, path -> [meta + [model: model_digest], path] }
-    NORMALISE(counts, model)
-    GATE(NORMALISE.out.normalised, model)
-    ANNOTATE(NORMALISE.out.normalised.join(GATE.out.cells), model)
-    SPLIT_TCELLS(NORMALISE.out.normalised.join(ANNOTATE.out.cells), model)
+    counts = QC.out.counts.map { meta, path -> [meta + model.meta + [options: ''], path] }
+    NORMALISE(counts, model.folder)
+    GATE(NORMALISE.out.normalised, model.folder)
+    ANNOTATE(NORMALISE.out.normalised.join(GATE.out.cells), model.folder)
+    SPLIT_TCELLS(NORMALISE.out.normalised.join(ANNOTATE.out.cells), model.folder)
     SUMMARISE(counts.join(SPLIT_TCELLS.out.cells))
 
     emit:

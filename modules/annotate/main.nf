@@ -18,7 +18,7 @@ process ANNOTATE {
     def model_arg = model ? "--model ${model}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
-    annotate.py ${normalised} ${gated} --out ${prefix}.annotated.arrow ${model_arg} --threads ${task.cpus} ${args}
+    annotate.py ${normalised} ${gated} --out ${prefix}.annotated.arrow --method ${meta.method ?: 'leukoflow'} ${model_arg} --threads ${task.cpus} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(annotate.py --version)" > versions.yml
     """
 

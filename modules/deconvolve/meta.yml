@@ -8,10 +8,10 @@ tools:
 input:
   - meta:
       type: map
-      description: "Describes the sample. `id` must be safe as a file name"
+      description: "Describes the sample. `id` must be safe as a file name. `method` may name a published one"
   - expression:
       type: file
-      description: "From normalise, or a bulk table as the user has it"
+      description: "From normalise, or a bulk table as the user has it. Several give a result each"
   - model:
       type: directory
       description: "A model folder, or [] for the built-in model"

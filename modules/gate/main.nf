@@ -18,7 +18,7 @@ process GATE {
     def model_arg = model ? "--model ${model}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
-    gate.py ${normalised} --out ${prefix}.gated.arrow ${model_arg} --threads ${task.cpus} ${args}
+    gate.py ${normalised} --out ${prefix}.gated.arrow --method ${meta.method ?: 'leukoflow'} ${model_arg} --threads ${task.cpus} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(gate.py --version)" > versions.yml
     """
 

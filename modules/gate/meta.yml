@@ -8,7 +8,7 @@ tools:
 input:
   - meta:
       type: map
-      description: "Describes the sample. `id` must be safe as a file name"
+      description: "Describes the sample. `id` must be safe as a file name. `method` may name a published one"
   - normalised:
       type: file
       description: "From normalise"

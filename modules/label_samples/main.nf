@@ -13,6 +13,7 @@ process LABEL_SAMPLES {
     tuple val(meta), path("*.summary.h5"), emit: summaries, optional: true
     tuple val(meta), path("*.tsv.gz"), emit: cells, optional: true
     tuple val(meta), path("*.failed.txt"), emit: failed, optional: true
+    tuple val(meta), path("published/*/*"), emit: published, optional: true
     path 'versions.yml', emit: versions
 
     script:
@@ -22,10 +23,11 @@ process LABEL_SAMPLES {
     }.join(' ')
     def keys = meta.keys.collect { key -> "--key ${key}" }.join(' ')
     def model_arg = model ? "--model ${model}" : ''
+    def publish = meta.file_names.collect { name -> "--publish-as='${name}'" }.join(' ')
     prefix = task.ext.prefix ?: meta.id
     """
     export TMPDIR=\$PWD
-    label_samples.py ${matrices} ${beside} ${keys} --outdir . ${model_arg} --threads ${task.cpus} ${args}
+    label_samples.py ${matrices} ${beside} ${keys} ${publish} --outdir . ${model_arg} --threads ${task.cpus} ${meta.options ?: ''} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(label_samples.py --version)" > versions.yml
     """
 

@@ -8,7 +8,7 @@ tools:
 input:
   - meta:
       type: map
-      description: "Describes the batch. `keys` has a sample's id for each matrix"
+      description: "Describes the batch. `keys` has a sample's id for each matrix. `options` may hold its own command-line options"
   - matrices:
       type: file
       description: "The libraries of all its samples"
@@ -37,6 +37,10 @@ output:
       type: file
       description: "Why a sample was refused"
       pattern: "*.failed.txt"
+  - published:
+      type: file
+      description: "With `meta.file_names`, those files as the results have them"
+      pattern: "published/*/*"
   - versions:
       type: file
       description: "The version of leukoflow"

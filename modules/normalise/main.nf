@@ -19,7 +19,7 @@ process NORMALISE {
     def model_arg = model ? "--model ${model}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
-    normalise.py ${counts} --out ${prefix}.normalised.h5 ${model_arg} --threads ${task.cpus} ${args}
+    normalise.py ${counts} --out ${prefix}.normalised.h5 --method ${meta.method ?: 'leukoflow'} ${model_arg} --threads ${task.cpus} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(normalise.py --version)" > versions.yml
     """
 

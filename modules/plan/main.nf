@@ -19,7 +19,7 @@ process PLAN {
     def analysis_arg = analysis ? "--analysis ${analysis}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
-    plan.py ${samplesheet} ${metadata_arg} ${analysis_arg} --out ${prefix}.plan.json ${args}
+    plan.py ${samplesheet} ${metadata_arg} ${analysis_arg} --out ${prefix}.plan.json ${meta.options ?: ''} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(plan.py --version)" > versions.yml
     """
 

@@ -8,7 +8,7 @@ tools:
 input:
   - meta:
       type: map
-      description: "Describes the cohort"
+      description: "Describes the cohort. `options` may hold its own command-line options"
   - samplesheet:
       type: file
       description: "The samplesheet"

@@ -22,7 +22,7 @@ process QC {
     prefix = task.ext.prefix ?: meta.id
     """
     export TMPDIR=\$PWD
-    qc.py ${matrices} ${beside} --out ${prefix}.counts.h5 --threads ${task.cpus} ${args}
+    qc.py ${matrices} ${beside} --out ${prefix}.counts.h5 --threads ${task.cpus} ${meta.options ?: ''} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(qc.py --version)" > versions.yml
     """
 

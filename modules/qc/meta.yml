@@ -8,7 +8,7 @@ tools:
 input:
   - meta:
       type: map
-      description: "Describes the sample. `id` must be safe as a file name"
+      description: "Describes the sample. `id` must be safe as a file name. `options` may hold its own command-line options"
   - matrices:
       type: file
       description: "The libraries of the sample, each a file or a Matrix Market folder. With --assay bulk, one table"

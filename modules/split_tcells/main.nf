@@ -18,7 +18,7 @@ process SPLIT_TCELLS {
     def model_arg = model ? "--model ${model}" : ''
     prefix = task.ext.prefix ?: meta.id
     """
-    split_tcells.py ${normalised} ${annotated} --out ${prefix}.cells.arrow ${model_arg} --threads ${task.cpus} ${args}
+    split_tcells.py ${normalised} ${annotated} --out ${prefix}.cells.arrow --method ${meta.method ?: 'leukoflow'} ${model_arg} --threads ${task.cpus} ${args}
     printf '"%s":\\n    leukoflow: %s\\n' "${task.process}" "\$(split_tcells.py --version)" > versions.yml
     """
 

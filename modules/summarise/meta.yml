@@ -24,6 +24,10 @@ output:
       type: file
       description: "The cell table as text"
       pattern: "*.tsv.gz"
+  - published:
+      type: file
+      description: "With `meta.file_name`, both files as the results have them"
+      pattern: "published/*/*"
   - versions:
       type: file
       description: "The version of leukoflow"

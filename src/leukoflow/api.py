@@ -16,16 +16,14 @@ from leukoflow.readers.in_memory import layers_in
 from leukoflow.readers.layers import choose_layer, open_layer
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.source import Source
-from leukoflow.stages import deconvolve as deconvolve_stage
-from leukoflow.stages import predict_response as response_stage
-from leukoflow.stages.bulk_normalise import prepare
-from leukoflow.stages.bulk_qc import Bulk, inspect_table, open_table
+from leukoflow.stages.bulk_job import BulkJob
+from leukoflow.stages.bulk_qc import Bulk, inspect_table
 from leukoflow.stages.classify import label_blocks
 from leukoflow.stages.qc import Library, Sample
-from leukoflow.store.bulk_model import load_bulk_model
-from leukoflow.store.cell_model import load_cell_model
 from leukoflow.store.files import Record
-from leukoflow.store.response_model import load_response_model
+from leukoflow.store.models import bulk_method, cell_method, response_method
+
+PathLike = str | os.PathLike[str]
 
 
 def classify(
@@ -33,7 +31,9 @@ def classify(
     genes: Sequence[str] | None = None,
     *,
     barcodes: Sequence[str] | None = None,
-    model: str | os.PathLike[str] | None = None,
+    method: str = "leukoflow",
+    model: PathLike | None = None,
+    signature: PathLike | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -43,7 +43,9 @@ def classify(
         data: An AnnData, a DataFrame, the path of a matrix, or a sparse or dense matrix of cells by genes.
         genes: For a bare matrix, the symbol or id of each gene.
         barcodes: For a bare matrix, the name of each cell. By default, its row number.
+        method: `leukoflow`, or the published method for this assay.
         model: A model folder, in place of the built-in model.
+        signature: For a published method, a folder of tables in place of the built-in ones.
         threads: By default, all cores.
         **options: As for `leukoflow classify`, spelt like `min_counts`.
 
@@ -54,7 +56,7 @@ def classify(
     Raises:
         InputError: The input or an option was refused.
     """
-    settings, threads = CellOptions(**options), threads or available_cores()
+    settings, threads = CellOptions(cell_method=method, **options), threads or available_cores()
     with ExitStack() as stack:
         if isinstance(data, str | os.PathLike):
             sample = Sample.open([Source(Path(data))], settings, threads, stack)
@@ -64,15 +66,17 @@ def classify(
                 library = Library("the matrix", open_layer(layer, settings.genes_in, stack), settings)
                 library.drop_empty_droplets(threads)
             sample = Sample([library])
-        record, blocks = label_blocks(sample, load_cell_model(Path(model) if model else None), threads)
+        record, blocks = label_blocks(sample, cell_method(method, _path(model or signature)), threads)
         return _frame(pa.Table.from_batches([block.cells for block in blocks]), "barcode", record)
 
 
 def deconvolve(
-    data: pd.DataFrame | str | os.PathLike[str],
+    data: pd.DataFrame | PathLike,
     *,
-    model: str | os.PathLike[str] | None = None,
-    tx2gene: str | os.PathLike[str] | None = None,
+    method: str = "leukoflow",
+    model: PathLike | None = None,
+    signature: PathLike | None = None,
+    tx2gene: PathLike | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -80,7 +84,9 @@ def deconvolve(
 
     Args:
         data: A DataFrame of genes by samples (or the other way round), or the path of a table.
+        method: `leukoflow`, or the published method for this assay.
         model: A model folder, in place of the built-in model.
+        signature: For a published method, a folder of tables in place of the built-in ones.
         tx2gene: For values of transcripts, the path of a table of transcript and gene.
         threads: By default, all cores.
         **options: As for `leukoflow deconvolve`, spelt like `log_base`.
@@ -92,18 +98,18 @@ def deconvolve(
     Raises:
         InputError: The input or an option was refused.
     """
-    loaded, threads = load_bulk_model(Path(model) if model else None), threads or available_cores()
-    with ExitStack() as stack:
-        table = _bulk(data, BulkOptions(**options), Path(tx2gene) if tx2gene else None, threads, stack)
-        result = deconvolve_stage.deconvolve(prepare(table, loaded), loaded, threads)
+    job = BulkJob(BulkOptions(bulk_method=method, **options), _path(tx2gene), threads or available_cores())
+    (result,) = job.deconvolve([_bulk(data, job)], bulk_method(method, _path(model or signature)))
     return _frame(result.table, "sample", result.record)
 
 
 def predict_response(
-    data: pd.DataFrame | str | os.PathLike[str],
+    data: pd.DataFrame | PathLike,
     *,
-    model: str | os.PathLike[str] | None = None,
-    tx2gene: str | os.PathLike[str] | None = None,
+    method: str = "leukoflow",
+    model: PathLike | None = None,
+    signature: PathLike | None = None,
+    tx2gene: PathLike | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Score bulk tumours, taken before treatment, for response to checkpoint blockade.
@@ -111,17 +117,22 @@ def predict_response(
     The arguments are as for `deconvolve`. The result is the table that `leukoflow predict-response` writes, whose
     column `measured_auc` says how well the score did on patients that it never saw.
     """
-    loaded = load_response_model(Path(model) if model else None)
-    with ExitStack() as stack:
-        table = _bulk(data, BulkOptions(**options), Path(tx2gene) if tx2gene else None, available_cores(), stack)
-        return _frame(response_stage.predict_response(table, loaded), "sample", table.record | {"model": loaded.digest})
+    job = BulkJob(BulkOptions(bulk_method=method, **options), _path(tx2gene), available_cores())
+    loaded = response_method(method, _path(model or signature))
+    return _frame(job.predict_response([_bulk(data, job)], loaded)[0], "sample", {"model": loaded.digest})
 
 
-def _bulk(data: Any, options: BulkOptions, tx2gene: Path | None, threads: int, stack: ExitStack) -> Bulk:
+def _path(given: PathLike | None) -> Path | None:
+    return Path(given) if given else None
+
+
+def _bulk(data: Any, job: BulkJob) -> Bulk | Path:
     if isinstance(data, str | os.PathLike):
-        return open_table(Path(data), options, tx2gene, None, threads, stack)
+        return Path(data)
     with reading("the table"):
-        return inspect_table(checked(from_frame(pd.DataFrame(data), options.genes_in), tx2gene), "the table", options)
+        return inspect_table(
+            checked(from_frame(pd.DataFrame(data), job.options.genes_in), job.tx2gene), "the table", job.options
+        )
 
 
 def _frame(table: pa.Table, key: str, record: Record) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """Maps gene names and ids, as users have them, to current HGNC symbols."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ _GENOME_PREFIX = re.compile(r"^(?:GRCh3[78]|hg19|hg38|HUMAN)[_-]+", re.IGNORECAS
 _UNIQUE_SUFFIX = re.compile(r"[.-]\d{1,2}$")
 _MONTHS = {"MAR": ("MARCH", "MARC"), "SEP": ("SEPT", "SEP"), "DEC": ("DEC",), "OCT": ("OCT",), "NOV": ("NOV",)}
 _DATE = re.compile(r"0?(\d{1,2})[-/ ]([A-Z]{3})(?:[-/ ]\d{2,4})?|([A-Z]{3})[-/ ]0?(\d{1,2})")
+_CLONE = re.compile(r"(?:[A-Z]{2}\d{6}|(?:RP\d+|CT[A-D])-\d+[A-Z]\d+)\.\d+")
+"""A third of an annotation is named after clones, which no repair turns into a gene."""
 _AMBIGUOUS = ""
 
 
@@ -24,20 +26,24 @@ class GeneTable:
     """The built-in HGNC table. Each index is made when it is first needed."""
 
     def __init__(self) -> None:
-        with igzip.open(Path(__file__).parent / "data" / "human_genes.tsv.gz", "rt", encoding="utf-8") as text:
-            self._columns = {column[0]: column[1:] for column in zip(*csv.reader(text, delimiter="\t"), strict=True)}
-        self.symbols: tuple[str, ...] = self._columns["symbol"]
-        self.current = {symbol.upper(): symbol for symbol in self.symbols}
+        text = igzip.decompress((Path(__file__).parent / "data" / "human_genes.tsv.gz").read_bytes()).decode()
+        header, _, rows = text.removesuffix("\n").partition("\n")
+        # The table has no quoting, and one split is several times faster than a CSV reader. Every task starts here.
+        names, fields = header.split("\t"), rows.replace("\n", "\t").split("\t")
+        self._columns = {name: fields[number :: len(names)] for number, name in enumerate(names)}
+        self.symbols = self._columns["symbol"]
+        self.current = dict(zip(map(str.upper, self.symbols), self.symbols, strict=True))
 
     def column(self, name: str) -> dict[str, str]:
         """One column of the table by symbol, without the blanks."""
-        return {symbol: value for symbol, value in zip(self.symbols, self._columns[name], strict=True) if value}
+        return dict(compress(zip(self.symbols, self._columns[name], strict=True), self._columns[name]))
 
     def _index(self, name: str) -> dict[str, str]:
         index: dict[str, str] = {}
         for symbol, keys in self.column(name).items():
             for key in keys.upper().split("|"):
-                index[key] = symbol if index.get(key, symbol) == symbol else _AMBIGUOUS
+                if index.setdefault(key, symbol) != symbol:
+                    index[key] = _AMBIGUOUS
         return index
 
     @cached_property
@@ -77,6 +83,8 @@ class GeneMap:
     """The current symbol of each feature, or an empty string."""
     matched_by: Counter[str] = field(default_factory=Counter)
     """How many features were matched in each way, or were `unknown`, `ambiguous` or `set aside`."""
+    names: list[str] = field(default_factory=list)
+    """The file's own name of each feature, or an empty string if it was set aside."""
 
     @cached_property
     def measured(self) -> frozenset[str]:
@@ -98,6 +106,23 @@ class GeneMap:
         return sparse.csr_array((ones, (rows, columns[rows])), shape=(len(self.symbols), len(genes)))
 
 
+class Picker:
+    """As multiplying by a selector, but quicker on sparse blocks, most of whose entries are not wanted."""
+
+    def __init__(self, selector: sparse.csr_array) -> None:
+        self._features = np.flatnonzero(np.diff(selector.indptr))
+        self._selector = selector[self._features]
+        self._one_to_one = len(set(self._selector.indices.tolist())) == self._selector.nnz == len(self._features)
+
+    def __call__(self, counts: sparse.csr_array) -> sparse.csr_array:
+        picked = counts[:, self._features]
+        if not self._one_to_one:
+            return picked @ self._selector
+        picked.eliminate_zeros()
+        arrays = picked.data, self._selector.indices.take(picked.indices), picked.indptr
+        return sparse.csr_array(arrays, shape=(counts.shape[0], self._selector.shape[1]))
+
+
 def map_genes(names: Sequence[str], ids: Sequence[str] | None = None, wanted: Sequence[bool] | None = None) -> GeneMap:
     """Resolve each feature. An Ensembl id in `ids` decides where the table knows it, and the name where not."""
     table = gene_table()
@@ -113,7 +138,23 @@ def map_genes(names: Sequence[str], ids: Sequence[str] | None = None, wanted: Se
             symbol, way = _resolve(name.strip(), table)
         symbols.append(symbol or "")
         matched_by[way if symbol else "unknown" if symbol is None else "ambiguous"] += 1
-    return GeneMap(symbols, matched_by)
+    own = list(names) if wanted is None else [name if kept else "" for name, kept in zip(names, wanted, strict=True)]
+    return GeneMap(symbols, matched_by, own)
+
+
+def as_authors_match(features: GeneMap, wanted: list[str]) -> GeneMap:
+    """Features named as in a published table, which has the symbols of its day.
+
+    A file of symbols keeps its own names, read without regard to case and with `_` as `-`, and of repeated names the
+    first. A file of other ids is matched through current symbols.
+    """
+    by_name, by_symbol = (
+        {name.upper().replace("_", "-"): name for name in wanted},
+        dict(zip(map_genes(wanted).symbols, wanted, strict=True)),
+    )
+    own = [by_name.pop(name.upper().replace("_", "-"), "") for name in features.names]
+    mapped = [by_symbol.get(symbol, "") if symbol else "" for symbol in features.symbols]
+    return GeneMap(own if len(set(own)) > len(set(mapped)) / 2 else mapped, features.matched_by, features.names)
 
 
 def _by_ensembl(text: str, table: GeneTable) -> tuple[str | None, str]:
@@ -141,6 +182,8 @@ def _resolve(name: str, table: GeneTable) -> tuple[str | None, str]:
         if month in _MONTHS:
             fits = {_by_name(stem + number, table) for stem in _MONTHS[month]} - {None}
             return (_AMBIGUOUS if len(fits) > 1 else next(iter(fits), None)), "date"
+    if _CLONE.fullmatch(key):
+        return None, ""
     bare = _GENOME_PREFIX.sub("", key)
     if "ENSG" in bare or "|" in bare:
         bare = re.sub(r"[_|:(\s-]*ENSG\d{11}[.\d]*\)?[_|:\s-]*|\|\d*$", "", bare)

@@ -54,15 +54,15 @@ class ReadingOptions(Options):
 class CellOptions(ReadingOptions):
     """How to read a single-cell matrix, and which cells are too poor to label. None means: decide from the data."""
 
-    min_counts: int = option(100, int, "Cells with fewer counts are low_quality. Applies to counts only.", low=0)
-    min_genes: int = option(
-        100,
-        int,
-        "Cells with fewer genes are low_quality. Lowered in proportion when under 10,000 genes are measured.",
-        low=0,
+    cell_method: str = option("leukoflow", ("leukoflow", "immunic"), "Our model, or ImmunIC as published.")
+    min_counts: int | None = option(
+        None, int, "Cells with fewer counts are low_quality. By default 100, or ImmunIC's 500.", low=0
     )
-    max_mito: float = option(
-        80.0, float, "Cells with a higher percentage of mitochondrial counts are low_quality.", 0, 100
+    min_genes: int | None = option(
+        None, int, "Likewise genes. By default 100, lowered for a panel; none for ImmunIC.", low=0
+    )
+    max_mito: float | None = option(
+        None, float, "Likewise a higher mitochondrial percentage. By default 80; none for ImmunIC.", 0, 100
     )
     layer: str | None = option(None, str, "The matrix to read from an h5ad or loom file: X, raw.X or a layer's name.")
     scale: str | None = option(
@@ -72,12 +72,27 @@ class CellOptions(ReadingOptions):
     )
     droplets: str | None = option(None, ("filtered", "unfiltered"), "Whether the matrix still holds empty droplets.")
 
+    def limits(self) -> dict[str, float]:
+        usual = (500, 0, 100.0) if self.cell_method == "immunic" else (100, 100, 80.0)
+        given = {"min_counts": self.min_counts, "min_genes": self.min_genes, "max_mito": self.max_mito}
+        return {
+            name: default if value is None else value
+            for (name, value), default in zip(given.items(), usual, strict=True)
+        }
+
 
 @dataclass(frozen=True)
 class BulkOptions(ReadingOptions):
     """How to read a bulk table. None means: decide for each sample from its values."""
 
+    bulk_method: str = option("leukoflow", ("leukoflow", "immucellai"), "Our model, or ImmuCellAI as published.")
+    layered: bool = option(False, bool, "For ImmuCellAI: its later, layered form.")
     units: str | None = option(
         None, ("counts", "cpm", "tpm", "fpkm", "array"), "The units of bulk values, before any log."
     )
     log_base: str | None = option(None, ("none", "2", "e", "10"), "The base of the log that bulk values are in.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.layered and self.bulk_method != "immucellai":
+            raise InputError("layered is a form of the method immucellai")

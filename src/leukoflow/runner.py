@@ -3,12 +3,12 @@
 import hashlib
 import json
 import os
-import shutil
 import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from multiprocessing import parent_process
@@ -17,22 +17,27 @@ from pathlib import Path
 from leukoflow.errors import InputError
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.samplesheet import ENDINGS, Entry, check_files_exist
-from leukoflow.stages.bulk_job import run_bulk
+from leukoflow.stages.bulk_job import BulkJob
+from leukoflow.stages.bulk_qc import Bulk, open_table
 from leukoflow.stages.label_samples import label_sample
 from leukoflow.stages.plan import Plan
 from leukoflow.stages.qc import checksums
+from leukoflow.stages.summarise import publish
+from leukoflow.store import models
 from leukoflow.store.abundance import read_abundance
-from leukoflow.store.cell_model import load_cell_model
-from leukoflow.store.files import Record, sha256, whole_file, write_text
+from leukoflow.store.bulk_tables import write_expression
+from leukoflow.store.files import Record, sha256, write_text
 from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.outputs import WORK, claim_folder
+from leukoflow.store.tables import write_table
 
 
 @dataclass(frozen=True)
 class Run:
     plan: Plan
     outdir: Path
-    models: dict[str, Path]
+    folders: dict[str, Path]
+    """The user's models and signatures, by what each is for."""
     tx2gene: Path | None
     gmt: Path | None
 
@@ -46,13 +51,60 @@ class Run:
         package = Path(__file__).parent
         return sha256([*sorted(package.rglob("*.py")), BUILT_IN / "yardstick" / "model.json"])
 
+    def _roles(self, entry: Entry) -> list[str]:
+        method = self.plan.bulk_options.bulk_method if entry.assay == "bulk" else self.plan.cell_options.cell_method
+        return [method] if method != "leukoflow" else ["bulk", "response"] if entry.assay == "bulk" else ["single_cell"]
+
+    @cached_property
+    def cell_model(self) -> models.CellMethod:
+        return models.cell_method(
+            self.plan.cell_options.cell_method, self.folders.get("single_cell") or self.folders.get("immunic")
+        )
+
+    @cached_property
+    def bulk_models(self) -> tuple[models.BulkMethod, models.ResponseMethod]:
+        method, signature = self.plan.bulk_options.bulk_method, self.folders.get("immucellai")
+        return models.bulk_method(method, signature or self.folders.get("bulk")), models.response_method(
+            method, signature or self.folders.get("response")
+        )
+
+    def _file(self, entry: Entry, kind: str) -> Path:
+        return self.work / f"{entry.key}{ENDINGS[kind]}"
+
+    def _estimate(self, entries: list[Entry], sources: list[Path | Bulk], threads: int) -> None:
+        job, (model, response_model) = BulkJob(self.plan.bulk_options, self.tx2gene, threads), self.bulk_models
+        for entry, result in zip(entries, job.deconvolve(sources, model), strict=True):
+            result.write(self._file(entry, "bulk"), None)
+        try:
+            for entry, table in zip(entries, job.predict_response(sources, response_model), strict=True):
+                write_table(self._file(entry, "response"), table, "response", {"model": response_model.digest})
+        except InputError as error:
+            for entry in entries:
+                write_text(self._file(entry, "unscored"), str(error))
+
+    def _process_bulk(self, entry: Entry, sums: list[str], threads: int) -> None:
+        """ImmuCellAI's scores depend on the other samples, so for it this stops at normalise."""
+        with ExitStack() as stack:
+            table = open_table(
+                Path(entry.libraries[0].path), self.plan.bulk_options, self.tx2gene, entry.sample, threads, stack
+            )
+            table.record["checksums"] = sums
+            if self.plan.bulk_options.bulk_method == "immucellai":
+                write_expression(
+                    self._file(entry, "normalised"),
+                    BulkJob(self.plan.bulk_options, None, threads).prepare(table, self.bulk_models[0]),
+                )
+            else:
+                self._estimate([entry], [table], threads)
+
     def execute(self, threads: int, advance: Callable[[], None], warn: Callable[[str], None]) -> Record:
         entries = self.plan.entries
         check_files_exist(entries)
-        if unused := {"single_cell" if kind == "single_cell" else "bulk" for kind in self.models} - {
-            entry.assay for entry in entries
-        }:
-            raise InputError(f"--model is for {unused.pop()} samples, and the samplesheet has none")
+        if unused := self.folders.keys() - {role for entry in entries for role in self._roles(entry)}:
+            raise InputError(
+                f"{self.folders[role := unused.pop()]} is for {role}, which no sample of this run uses. A "
+                f"signature needs its method"
+            )
         inputs = [
             Path(path) for entry in entries for row in entry.libraries for path in (row.path, row.demux_table) if path
         ]
@@ -60,6 +112,8 @@ class Run:
             self.work.mkdir(exist_ok=True)
             # Bulk tables are quick and name their own samples, so faults in the metadata show before the long work.
             self._scatter([entry for entry in entries if entry.assay == "bulk"], threads, advance)
+            if waiting := [entry for entry in entries if self._file(entry, "normalised").exists()]:
+                self._estimate(waiting, [self._file(entry, "normalised") for entry in waiting], threads)
             for fault in self.plan.early_faults([(entry, self._samples_of(entry)) for entry in entries]):
                 warn(fault)
             self._scatter([entry for entry in entries if entry.assay != "bulk"], threads, advance)
@@ -73,9 +127,8 @@ class Run:
         cohort = gather(self.plan.entries, self.work)
         write_statistics(answer_cohort(self.plan, cohort, self.work, self.gmt), staging)
         for entry, _ in cohort.members:
-            for name, ending in zip(entry.published(), (ENDINGS["cells"], ENDINGS["single_cell"]), strict=False):
-                with whole_file(staging / name) as draft:
-                    shutil.copyfile(self.work / f"{entry.key}{ending}", draft)
+            if entry.assay == "single_cell":
+                publish(self._file(entry, "cells"), self._file(entry, "single_cell"), staging, entry.file_name)
         keys = {entry.key for entry in self.plan.entries}
         for path in self.work.iterdir():
             if path.is_file() and path.name.partition(".")[0] not in keys | {"lock"}:
@@ -83,11 +136,14 @@ class Run:
         return report(self.plan, cohort, read_statistics(staging / "statistics"), staging)
 
     def _samples_of(self, entry: Entry) -> list[str]:
-        table = self.work / f"{entry.key}{ENDINGS['bulk']}"
+        table = self._file(entry, "bulk")
         return list(read_abundance(table).table["sample"].to_pylist()) if table.exists() else [entry.sample]
 
     def _scatter(self, entries: list[Entry], threads: int, advance: Callable[[], None]) -> None:
-        """A killed worker takes the pool with it. Its neighbours are then tried alone, so that only the culprit is lost."""
+        """A killed worker takes the pool with it.
+
+        Its neighbours are then tried alone, so that only the culprit is lost.
+        """
         if not (workers := min(threads, len(entries))):
             return
         pool, lost = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(self,)), []
@@ -102,9 +158,7 @@ class Run:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         if len(entries) == 1 and lost:
-            write_text(
-                self.work / f"{lost[0].key}{ENDINGS['failed']}", "its process was killed, perhaps for want of memory"
-            )
+            write_text(self._file(lost[0], "failed"), "its process was killed, perhaps for want of memory")
             advance()
         elif lost:
             lost.sort(key=entries.index)
@@ -115,12 +169,9 @@ class Run:
     def _fingerprint(self, entry: Entry, sums: list[str]) -> str:
         """Changes when anything that shapes the entry's result does."""
         bulk = entry.assay == "bulk"
-        models = [
-            (self.models.get(kind) or BUILT_IN / kind) / "model.json"
-            for kind in (("bulk", "response") if bulk else ("single_cell",))
-        ]
+        digests = [model.digest for model in (self.bulk_models if bulk else [self.cell_model])]
         options = asdict(self.plan.bulk_options if bulk else self.plan.cell_options)
-        files = sha256([*models, *([self.tx2gene] if bulk and self.tx2gene else [])])
+        files = [*digests, sha256([self.tx2gene] if bulk and self.tx2gene else [])]
         return hashlib.sha256(
             json.dumps([self.code, files, options, sums, [asdict(row) for row in entry.libraries]]).encode()
         ).hexdigest()
@@ -132,27 +183,18 @@ class Run:
         try:
             with reading(sources[0].path):
                 sums = checksums(sources)
-                fingerprint = self._fingerprint(entry, sums)
+            fingerprint = self._fingerprint(entry, sums)
             if done.exists() and done.read_text() == fingerprint:
                 return
             _remove(own)
             if entry.assay == "bulk":
-                run_bulk(
-                    sources[0].path,
-                    entry.sample,
-                    stem,
-                    self.plan.bulk_options,
-                    self.tx2gene,
-                    self.models,
-                    sums,
-                    threads,
-                )
+                self._process_bulk(entry, sums, threads)
             else:
                 label_sample(
                     sources,
                     stem,
                     self.plan.cell_options,
-                    load_cell_model(self.models.get("single_cell")),
+                    self.cell_model,
                     sums,
                     threads,
                 )
@@ -166,7 +208,7 @@ class Run:
                 if isinstance(error, InputError)
                 else f"it crashed: {traceback.format_exception_only(error)[-1]}"
             )
-            write_text(Path(f"{stem}{ENDINGS['failed']}"), cause)
+            write_text(self._file(entry, "failed"), cause)
 
 
 def _remove(paths: list[Path]) -> None:

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 from assets import make_schema
-from tests.helpers import command, read_tsv, write_h5ad, write_matrix_market
+from tests.helpers import command, public_data, read_tsv, write_h5ad, write_matrix_market
 from tests.nextflow.launch import NEW, OLD, STRICT, assert_same_results, nextflow
+from tests.test_published import published_cohort
 
 
 @pytest.mark.parametrize("release", [OLD, NEW, STRICT])
@@ -56,3 +57,11 @@ def test_mistakes_are_named_before_any_sample_starts(tmp_path, release):
 
 def test_the_schema_holds_the_options_of_the_package():
     assert json.loads(make_schema.PATH.read_text()) == make_schema.schema()
+
+
+def test_both_runners_agree_on_the_published_methods(tmp_path, small, tumours):
+    published_cohort(tmp_path, small, tumours)
+    options = "--input sheet.csv --cell_method immunic --bulk_method immucellai --layered true --signature"
+    nextflow(STRICT, tmp_path, *options.split(), public_data("published"), "--outdir", "nf")
+    command("run", *options.replace("_", "-").split(), public_data("published"), "--outdir", "py", cwd=tmp_path)
+    assert_same_results(tmp_path / "nf", tmp_path / "py")

@@ -53,7 +53,10 @@ def _tests(question: Question, assay: str, study: Study) -> Iterator[tuple[str, 
 
 
 def answer(questions: list[Question], study: Study) -> Tables:
-    """The tables of `statistics/`. `tests` says for each whether it was `done`, `skipped` for want of data, or `refused`."""
+    """The tables of `statistics/`.
+
+    `tests` says for each whether it was `done`, `skipped` for want of data, or `refused`.
+    """
     parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
 
     def keep(keys: list[str], tables: Tables) -> None:

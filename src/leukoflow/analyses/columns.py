@@ -30,7 +30,8 @@ def column(samples: pd.DataFrame, name: str) -> pd.Series:
     found = [own for own in samples.columns if column_key(own) == column_key(name)]
     if not found:
         raise InputError(
-            f"no column is called {name!r}{nearest(name, list(samples.columns))} The columns are {listing(samples.columns, 20)}"
+            f"no column is called {name!r}{nearest(name, list(samples.columns))} The columns are "
+            f"{listing(samples.columns, 20)}"
         )
     values = samples[found[0]]
     return values if found[0] in ("sample", "patient") else values.mask(values.str.lower().isin(_MISSING), "")
@@ -64,7 +65,8 @@ def as_outcome(values: pd.Series, words: tuple[tuple[str, ...], tuple[str, ...]]
     text = values.str.lower().str.replace(r"[.,]0+$", "", regex=True)
     if not (known := text.isin(words[0] + words[1])).all():
         raise InputError(
-            f"{values.name!r} must hold 1 or 0 (or {words[0][3]} and {words[1][3]}), and has {listing(values[~known].unique())}"
+            f"{values.name!r} must hold 1 or 0 (or {words[0][3]} and {words[1][3]}), and has "
+            f"{listing(values[~known].unique())}"
         )
     return text.isin(words[0]).to_numpy()
 

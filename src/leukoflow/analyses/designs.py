@@ -46,14 +46,17 @@ class Selection:
             patients = units.loc[twice, "patient"].unique()
             if not self.question.merge:
                 raise InputError(
-                    f"the patients {listing(patients)} appear twice{f' with the same {within[0]}' if within else ''}, and each must "
-                    "count once. Pick one sample with where (such as timepoint=pre), pool them with merge, or compare them with paired"
+                    f"the patients {listing(patients)} appear "
+                    f"twice{f' with the same {within[0]}' if within else ''}, and each must "
+                    "count once. Pick one sample with where (such as timepoint=pre), pool them with merge, or "
+                    "compare them with paired"
                 )
             if clash := [
                 name for name in needed if name not in keys and (units.groupby(keys)[name].nunique() > 1).any()
             ]:
                 raise InputError(
-                    f"a patient's samples differ in {listing(clash)}, so they cannot be merged. Pick one with where, or use paired"
+                    f"a patient's samples differ in {listing(clash)}, so they cannot be merged. Pick one with "
+                    f"where, or use paired"
                 )
             self.notes.append(f"The samples of {len(patients)} patients were pooled.")
         members = units.groupby(keys, sort=False)["sample"].agg(list).to_numpy()

@@ -128,8 +128,9 @@ def _pathways(genes: pd.DataFrame, gene_sets: GeneSets, question: Question) -> p
                     "fdr": adjust(p_values),
                 }
             )
-            for name, values in {"size": pathways, "tested": tested, "changed": hits}.items():
-                table[name] = [len(values[pathway]) for pathway in tested]
+            table[["size", "tested", "changed"]] = [
+                (len(pathways[name]), len(tested[name]), len(hits[name])) for name in tested
+            ]
             table = table.assign(
                 coverage=table["changed"] / table["size"], genes=[" ".join(own) for own in hits.values()]
             )

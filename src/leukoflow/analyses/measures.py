@@ -103,7 +103,8 @@ def _definitions(question: Question, table: pd.DataFrame) -> list[tuple[str, tup
         names = [f"{name}_T" if name in ("CD4", "CD8") and name not in table else name for name in names]
         if unknown := [name for name in names if name not in table]:
             raise InputError(
-                f"{definition!r} names {unknown[0]!r}, which these samples have no value for{nearest(unknown[0], list(table))}"
+                f"{definition!r} names {unknown[0]!r}, which these samples have no value "
+                f"for{nearest(unknown[0], list(table))}"
             )
         return table[names].sum(axis=1, skipna=False)
 

@@ -3,17 +3,14 @@
 import click
 
 from leukoflow import __version__
-from leukoflow.cli import jobs, stages, train
+from leukoflow.cli import bulk, jobs, stages, tools, train
 
 _LISTS = {
     "Commands": [
         jobs.run,
         jobs.classify,
-        jobs.deconvolve,
-        jobs.predict_response,
-        jobs.compare,
-        jobs.export,
-        train.train,
+        *(bulk.deconvolve, bulk.predict_response, jobs.compare),
+        *(tools.export, tools.evaluate, train.train, tools.download),
     ],
     "Pipeline stages": [
         *(stages.plan, stages.qc, stages.normalise, stages.gate, stages.annotate, stages.split_tcells),

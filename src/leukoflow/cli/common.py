@@ -1,5 +1,6 @@
 """What the commands share: options, and how a refusal is told."""
 
+import gc
 import os
 import signal
 import sys
@@ -35,6 +36,7 @@ class Command(click.Command):
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         # Work is shared out by block, so the libraries need no threads of their own.
         os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+        gc.set_threshold(200_000)  # at the default, a fifth of start-up goes to collecting nothing
         _refuse_overwriting_input(ctx.params)
         note = ctx.params.pop("failure_note", None)
         try:
@@ -46,6 +48,8 @@ class Command(click.Command):
             click.echo(f"Error: {error}", err=True)
         except OSError as error:
             raise click.ClickException(str(error)) from None
+        finally:
+            gc.freeze()  # and as much again on the way out
 
 
 def _refuse_overwriting_input(params: dict[str, Any]) -> None:
@@ -63,6 +67,34 @@ def _refuse_overwriting_input(params: dict[str, Any]) -> None:
 def command(function: Callable[..., Any]) -> click.Command:
     versioned = click.version_option(__version__, message="%(version)s")(function)
     return click.command(function.__name__.replace("_", "-"), cls=Command)(versioned)
+
+
+def light_command(function: Callable[..., Any]) -> click.Command:
+    """For a command that a cohort starts thousands of times, and that needs neither pandas nor scikit-learn.
+
+    Arrow and XGBoost import both if they can, which takes longer than labelling a sample. Here they cannot.
+    """
+
+    @wraps(function)
+    def run(**given: Any) -> Any:
+        tables = (
+            path
+            for value in given.values()
+            for path in (value if isinstance(value, tuple) else [value])
+            if isinstance(path, Path)
+        )
+        published = "immucellai" in (given.get("method"), given.get("bulk_method"))
+        if not (published or any(path.suffix.lower() == ".parquet" for path in tables)):
+            sys.meta_path.insert(0, _Unwanted())
+        return function(**given)
+
+    return command(run)
+
+
+class _Unwanted:
+    def find_spec(self, name: str, *_: Any) -> None:
+        if name in ("pandas", "sklearn"):
+            raise ModuleNotFoundError(name, name=name)
 
 
 def options_of(**groups: type[Options]) -> Decorator:
@@ -85,7 +117,9 @@ def options_of(**groups: type[Options]) -> Decorator:
                 {"is_flag": False, "flag_value": "true", "metavar": "[true|false]"} if kind is bool else {}
             )
             click.option(
+                *(["--method"] if spec.name.endswith("_method") and len(groups) == 1 else []),
                 "--" + spec.name.replace("_", "-"),
+                spec.name,
                 type=click.Choice(kind) if isinstance(kind, tuple) else str if kind is tuple else kind,
                 default="" if kind is tuple else spec.default,
                 show_default=bool(spec.default),
@@ -104,7 +138,9 @@ def out_option(text: str) -> Decorator:
 threads_option = click.option(
     "--threads", type=click.IntRange(1), default=available_cores, show_default="all cores", help="Cores to use."
 )
-model_option = click.option("--model", type=PATH, help="A model folder, in place of the built-in model.")
+model_option = click.option(
+    "--model", "--signature", "model", type=PATH, help="A model or signature folder, in place of the built-in one."
+)
 failure_option = click.option(
     "--failure-note",
     type=PATH,

@@ -1,6 +1,5 @@
 """The commands that do a whole job."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,8 @@ from leukoflow.cli.common import (
     analysis_option,
     close_with,
     command,
-    failure_option,
     gmt_option,
+    light_command,
     metadata_option,
     model_option,
     options_of,
@@ -20,7 +19,7 @@ from leukoflow.cli.common import (
     threads_option,
     tx2gene_option,
 )
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError
 from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.questions import Question
 
@@ -40,11 +39,19 @@ from leukoflow.questions import Question
     multiple=True,
     help="A model folder, in place of the built-in one for its assay. Once for each assay.",
 )
+@click.option(
+    "--signature",
+    "signatures",
+    type=PATH,
+    multiple=True,
+    help="Tables for a published method, in place of the built-in ones.",
+)
 @threads_option
 def run(
     samplesheet: Path,
     outdir: Path,
     models: tuple[Path, ...],
+    signatures: tuple[Path, ...],
     tx2gene: Path | None,
     gmt: Path | None,
     threads: int,
@@ -56,10 +63,10 @@ def run(
 
     from leukoflow.runner import Run
     from leukoflow.stages.plan import make_plan
-    from leukoflow.store.model_folder import models_by_assay
+    from leukoflow.store.models import by_role
 
     plan = make_plan(samplesheet, None, **planned)
-    job = Run(plan, outdir, models_by_assay(models), tx2gene, gmt)
+    job = Run(plan, outdir, by_role(models + signatures), tx2gene, gmt)
     console = Console(stderr=True)
     with Progress(
         *Progress.get_default_columns(),
@@ -78,7 +85,7 @@ def run(
     close_with(outcome, outdir)
 
 
-@command
+@light_command
 @click.argument("matrix", type=PATH)
 @out_option("The cell table: .tsv, .csv, .parquet or .arrow.")
 @options_of(options=CellOptions)
@@ -91,9 +98,9 @@ def classify(matrix: Path, out: Path, options: CellOptions, model: Path | None, 
     """
     from leukoflow.readers.source import Source
     from leukoflow.stages.classify import classify
-    from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.models import cell_method
 
-    record = classify([Source(matrix)], out, options, load_cell_model(model), threads)
+    record = classify([Source(matrix)], out, options, cell_method(options.cell_method, model), threads)
     found, statuses = record["libraries"][0], record["statuses"]
     layer = f" ({found['layer']})" if "layer" in found else ""
     empty = f" Dropped {found['empty_droplets']:,} empty droplets." if found["empty_droplets"] else ""
@@ -103,74 +110,6 @@ def classify(matrix: Path, out: Path, options: CellOptions, model: Path | None, 
         f"Wrote {statuses.total():,} cells to {out}: "
         + ", ".join(f"{n:,} {status}" for status, n in statuses.most_common())
         + ".",
-        err=True,
-    )
-
-
-@command
-@click.argument("table", type=PATH)
-@out_option("The shares: .tsv, .csv, .parquet or .arrow. Each type's coverage and grade go beside it, in NAME.types.")
-@options_of(options=BulkOptions)
-@tx2gene_option
-@model_option
-@threads_option
-@failure_option
-def deconvolve(
-    table: Path, out: Path, options: BulkOptions, tx2gene: Path | None, model: Path | None, threads: int
-) -> None:
-    """Estimate the cell shares of bulk samples.
-
-    TABLE holds RNA-seq or array values, logged or not, as text, xlsx or Parquet. It may also be the output of normalise.
-    """
-    from leukoflow.methods.bulk import POOR_FIT
-    from leukoflow.methods.units import describe_units
-    from leukoflow.stages.deconvolve import deconvolve, expression_in
-    from leukoflow.store.abundance import types_path
-    from leukoflow.store.bulk_model import load_bulk_model
-
-    grades, loaded = types_path(out), load_bulk_model(model)
-    result = deconvolve(expression_in(table, options, tx2gene, loaded, threads), loaded, threads)
-    result.write(out, grades)
-    found, described = result.record["libraries"][0], result.record["samples"]
-    units = Counter(map(describe_units, described["units"], described["log_base"]))
-    samples, fits = (result.table[name].to_pylist() for name in ("sample", "fit"))
-    click.echo(
-        f"Read {found['format']}: {found['genes']:,} genes in {found['genes_in']}, {found['marker_coverage']:.0%} of the markers. "
-        f"Samples: {', '.join(f'{count:,} as {name}' for name, count in units.most_common())}.\nWrote {out} and {grades}.",
-        err=True,
-    )
-    if poor := [sample for sample, fit in zip(samples, fits, strict=True) if fit < POOR_FIT]:
-        click.echo(
-            f"Warning: unlike anything that the reference explains (fit under {POOR_FIT}): {listing(poor)}", err=True
-        )
-
-
-@command
-@click.argument("table", type=PATH)
-@out_option("The scores: .tsv, .csv, .parquet or .arrow.")
-@options_of(options=BulkOptions)
-@tx2gene_option
-@model_option
-@threads_option
-@failure_option
-def predict_response(
-    table: Path, out: Path, options: BulkOptions, tx2gene: Path | None, model: Path | None, threads: int
-) -> None:
-    """Score bulk tumours, taken before treatment, for response to checkpoint blockade.
-
-    TABLE is as for deconvolve, or the output of qc.
-    """
-    from leukoflow.stages.bulk_qc import table_in
-    from leukoflow.stages.predict_response import VALID_FOR, predict_response
-    from leukoflow.store.response_model import load_response_model
-    from leukoflow.store.tables import suffix_of, write_table
-
-    suffix_of(out)
-    loaded = load_response_model(model)
-    with table_in(table, options, tx2gene, threads) as bulk:
-        write_table(out, predict_response(bulk, loaded), "response", {"model": loaded.digest})
-    click.echo(
-        f"Wrote {out}. The score holds only for {VALID_FOR}. Its AUC on unseen patients is {loaded.measured_auc:.2f}.",
         err=True,
     )
 
@@ -214,21 +153,3 @@ def compare(
         write_statistics(tables, staging)
         outcome = report_questions(questions, read_statistics(staging / "statistics"), staging)
     close_with(outcome, outdir)
-
-
-@command
-@click.argument("matrix", type=PATH)
-@click.argument("cells", type=PATH, nargs=-1, required=True)
-@out_option("The labelled copy, as .h5ad.")
-@click.option("--library", type=click.IntRange(1), help="For a sample of several libraries: which of them MATRIX is.")
-@threads_option
-def export(matrix: Path, cells: tuple[Path, ...], out: Path, library: int | None, threads: int) -> None:
-    """Write a copy of a matrix with its labels in obs.
-
-    CELLS are cell tables: one, or one for each sample of a pooled run.
-    """
-    from leukoflow.stages.export import export
-
-    if out.suffix != ".h5ad":
-        raise InputError(f"{out}: the name of the copy must end in .h5ad")
-    click.echo(f"Wrote {out}, with labels for {export(matrix, cells, out, library, threads):,} cells.", err=True)

@@ -12,6 +12,7 @@ from leukoflow.cli.common import (
     command,
     failure_option,
     gmt_option,
+    light_command,
     metadata_option,
     model_option,
     options_of,
@@ -22,6 +23,13 @@ from leukoflow.cli.common import (
 from leukoflow.errors import InputError
 from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.questions import Question
+
+method_option = click.option(
+    "--method",
+    type=click.Choice(["leukoflow", "immunic", "immucellai"]),
+    default="leukoflow",
+    help="Our model, or a published method.",
+)
 
 
 def _library_options(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -72,7 +80,7 @@ def plan(samplesheet: Path, out: Path, **planned: Any) -> None:
     write_plan(out, make_plan(samplesheet, **planned))
 
 
-@command
+@light_command
 @click.argument("matrices", type=PATH, nargs=-1, required=True)
 @out_option("Counts and per-cell quality, as HDF5.")
 @_library_options
@@ -106,78 +114,86 @@ def qc(
         raise InputError("give one bulk table at a time")
 
 
-@command
+@light_command
 @click.argument("counts", type=PATH)
 @out_option("The model's genes on the model's scale, as HDF5.")
+@method_option
 @model_option
 @threads_option
 @failure_option
-def normalise(counts: Path, out: Path, model: Path | None, threads: int) -> None:
+def normalise(counts: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Prepare the output of qc for the model."""
-    from leukoflow.stages.bulk_normalise import normalise_bulk
+    from leukoflow.stages.bulk_job import BulkJob
     from leukoflow.stages.normalise import normalise
-    from leukoflow.store.bulk_model import load_bulk_model
-    from leukoflow.store.bulk_tables import TABLE
-    from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.bulk_tables import TABLE, write_expression
     from leukoflow.store.hdf5 import kind_of
+    from leukoflow.store.models import bulk_method, cell_method
 
     if kind_of(counts) == TABLE:
-        normalise_bulk(counts, out, load_bulk_model(model))
+        write_expression(out, BulkJob(BulkOptions(), None, threads).prepare(counts, bulk_method(method, model)))
     else:
-        normalise(counts, out, load_cell_model(model), threads)
+        normalise(counts, out, cell_method(method, model), threads)
 
 
-@command
+@light_command
 @click.argument("normalised", type=PATH)
 @out_option("The cell table. The next stage needs it as .arrow.")
+@method_option
 @model_option
 @threads_option
-def gate(normalised: Path, out: Path, model: Path | None, threads: int) -> None:
+def gate(normalised: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Separate immune from non-immune cells, and score doublets."""
     from leukoflow.stages.gate import gate
-    from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.models import cell_method
 
-    gate(normalised, out, load_cell_model(model), threads)
+    gate(normalised, out, cell_method(method, model), threads)
 
 
-@command
+@light_command
 @click.argument("normalised", type=PATH)
 @click.argument("gated", type=PATH)
 @out_option("The cell table, as .arrow or .parquet.")
+@method_option
 @model_option
 @threads_option
-def annotate(normalised: Path, gated: Path, out: Path, model: Path | None, threads: int) -> None:
+def annotate(normalised: Path, gated: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Name each cell's lineage, and its subset outside T cells."""
     from leukoflow.stages.annotate import annotate
-    from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.models import cell_method
 
-    annotate(normalised, gated, out, load_cell_model(model), threads)
+    annotate(normalised, gated, out, cell_method(method, model), threads)
 
 
-@command
+@light_command
 @click.argument("normalised", type=PATH)
 @click.argument("annotated", type=PATH)
 @out_option("The finished cell table: .tsv, .csv, .parquet or .arrow.")
+@method_option
 @model_option
 @threads_option
-def split_tcells(normalised: Path, annotated: Path, out: Path, model: Path | None, threads: int) -> None:
+def split_tcells(normalised: Path, annotated: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Split T cells, and give each cell its confidence and status."""
     from leukoflow.stages.split_tcells import split_tcells
-    from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.models import cell_method
 
-    split_tcells(normalised, annotated, out, load_cell_model(model), threads)
+    split_tcells(normalised, annotated, out, cell_method(method, model), threads)
 
 
-@command
+@light_command
 @click.argument("counts", type=PATH)
 @click.argument("cells", type=PATH)
 @out_option("Cell counts and pseudobulk expression, as HDF5.")
 @click.option("--cells-out", type=PATH, required=True, help="The cell table, as it is to be published.")
-def summarise(counts: Path, cells: Path, out: Path, cells_out: Path) -> None:
+@click.option(
+    "--publish-as", help="Also copy both into the folder published, laid out as results are, under this name."
+)
+def summarise(counts: Path, cells: Path, out: Path, cells_out: Path, publish_as: str | None) -> None:
     """Reduce a labelled sample to what the report needs."""
-    from leukoflow.stages.summarise import summarise
+    from leukoflow.stages.summarise import publish, summarise
 
     summarise(counts, cells, cells_out, out)
+    if publish_as:
+        publish(cells_out, out, out.parent / "published", publish_as)
 
 
 @command
@@ -209,9 +225,10 @@ def report(plan: Path, results: Path, statistics: Path | None, outdir: Path) -> 
     report(planned, gather(planned.entries, results), read_statistics(statistics) if statistics else {}, outdir)
 
 
-@command
+@light_command
 @click.argument("matrices", type=PATH, nargs=-1, required=True)
 @click.option("--key", "keys", multiple=True, help="For each matrix: its sample, as a plain file name.")
+@click.option("--publish-as", "file_names", multiple=True, help="For each matrix, as for summarise.")
 @click.option("--outdir", type=PATH, required=True, help="Where each sample's cell table and summary go.")
 @_library_options
 @options_of(options=CellOptions)
@@ -220,6 +237,7 @@ def report(plan: Path, results: Path, statistics: Path | None, outdir: Path) -> 
 def label_samples(
     matrices: tuple[Path, ...],
     keys: tuple[str, ...],
+    file_names: tuple[str, ...],
     outdir: Path,
     options: CellOptions,
     model: Path | None,
@@ -229,6 +247,14 @@ def label_samples(
     """Take several samples from qc to summarise, in one process."""
     from leukoflow.readers.source import sources_of
     from leukoflow.stages.label_samples import label_samples
-    from leukoflow.store.cell_model import load_cell_model
+    from leukoflow.store.models import cell_method
 
-    label_samples(sources_of(matrices, **beside), keys, outdir, options, load_cell_model(model), threads)
+    label_samples(
+        sources_of(matrices, **beside),
+        keys,
+        file_names,
+        outdir,
+        options,
+        cell_method(options.cell_method, model),
+        threads,
+    )

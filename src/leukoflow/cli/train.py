@@ -9,7 +9,7 @@ from leukoflow.errors import InputError
 
 
 @command
-@click.argument("assay", type=click.Choice(["single_cell", "bulk", "response"]))
+@click.argument("kind", type=click.Choice(["single_cell", "bulk", "response", "immunic", "immucellai"]))
 @click.argument("files", type=PATH, nargs=-1, required=True)
 @out_option("The model folder.")
 @click.option("--label", help="The column of labels, in obs or in --labels. By default cell_type, or response.")
@@ -31,10 +31,18 @@ from leukoflow.errors import InputError
 @click.option(
     "--simulations", type=click.IntRange(5000), default=100_000, help="Cells or mixtures to simulate for each network."
 )
+@click.option("--tumours", type=PATH, help="For immucellai: a bulk table of real tumours, for their covariance.")
+@click.option(
+    "--method",
+    type=click.Choice(["leukoflow", "immucellai"]),
+    default="leukoflow",
+    help="For response: our regression, or the paper's machine.",
+)
+@click.option("--signature", type=PATH, help="For that machine: the signature to add it to.")
 @click.option("--seed", type=click.IntRange(0), default=1)
 @threads_option
 def train(
-    assay: str,
+    kind: str,
     files: tuple[Path, ...],
     out: Path,
     label: str | None,
@@ -43,26 +51,38 @@ def train(
     non_immune: tuple[str, ...],
     mrna: tuple[tuple[str, float], ...],
     simulations: int,
+    tumours: Path | None,
+    method: str,
+    signature: Path | None,
     seed: int,
     threads: int,
 ) -> None:
-    """Build a model with your own cell types or outcomes, for --model.
+    """Build a model with your own cell types or outcomes, for --model, or a signature.
 
-    FILES are labelled cells (.h5ad or .loom), or bulk tables of sorted profiles or of tumours. Give each study as a file of its own.
+    FILES are labelled cells (.h5ad or .loom), or bulk tables of sorted profiles or of tumours.
+    Give each study as a file of its own.
     """
     from leukoflow.stages.train import Labelling, train_bulk, train_cells
+    from leukoflow.stages.train_signatures import train_immucellai, train_immunic, train_svm
 
     if out.is_file():
         raise InputError(f"{out} is a file, and a model is a folder")
-    if assay == "response":
+    if kind == "response":
         from leukoflow.stages.train_response import train_response
 
         if labels is None:
             raise InputError("give the outcomes with --labels")
-        click.echo(train_response(files, labels, label or "response", out, seed, threads))
+        if method == "immucellai":
+            click.echo(train_svm(files, labels, label or "response", signature, out, seed))
+        else:
+            click.echo(train_response(files, labels, label or "response", out, seed, threads))
         return
     labelling = Labelling(label or "cell_type", subset, labels, non_immune)
-    if assay == "bulk":
+    if kind == "immunic":
+        click.echo(train_immunic(files, labelling, out, seed, threads))
+    elif kind == "immucellai":
+        click.echo(train_immucellai(files, labelling, tumours, out, seed, threads))
+    elif kind == "bulk":
         click.echo(train_bulk(files, labelling, dict(mrna), out, simulations, seed, threads))
     else:
         click.echo(train_cells(files, labelling, out, simulations, seed, threads))

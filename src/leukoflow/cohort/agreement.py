@@ -6,7 +6,10 @@ from leukoflow.cell_types import NON_IMMUNE, TYPE_NAMES
 
 
 def agreement(composition: pd.DataFrame, samples: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """Specimens match by a `specimen` column, or else by sample id. Shares are of immune cells, as sorting sets the rest."""
+    """Specimens match by a `specimen` column, or else by sample id.
+
+    Shares are of immune cells, as sorting sets the rest.
+    """
     specimen = samples.get("specimen", samples["sample"]).replace("", None).fillna(samples["sample"])
     rows = composition.merge(samples[["sample", "assay"]].assign(specimen=specimen), on=["sample", "assay"])
     immune = rows.set_index(["assay", "specimen"])[[name for name in TYPE_NAMES if name != NON_IMMUNE]].astype(float)

@@ -1,6 +1,5 @@
 """Gathers bulk results into shares, QC rows and the grades of the types."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,7 +7,7 @@ import pandas as pd
 from leukoflow.cohort.single_cell import describe_inputs
 from leukoflow.methods.bulk import POOR_FIT
 from leukoflow.methods.units import describe_units
-from leukoflow.store.abundance import Abundance
+from leukoflow.store.abundance import Abundance, joined
 from leukoflow.store.files import Record
 
 
@@ -26,29 +25,29 @@ class GatheredBulk:
         return list(self.grades.loc[self.grades["is_type"], "name"])
 
 
-def gather_bulk(results: Iterable[Abundance]) -> GatheredBulk | None:
-    tables, qc, grades = [], [], []
+def gather_bulk(results: list[Abundance]) -> GatheredBulk | None:
+    if not results:
+        return None
+    qc = []
     for result in results:
-        tables.append(table := result.table.to_pandas())
-        grades += result.record["types"]
         described, inputs = result.record["samples"], describe_inputs(result.record["libraries"])
-        for sample, fit, units, base in zip(
-            table["sample"], table["fit"], described["units"], described["log_base"], strict=True
-        ):
+        columns = (
+            *(result.table[name].to_pylist() for name in ("sample", "fit")),
+            described["units"],
+            described["log_base"],
+        )
+        for sample, fit, units, base in zip(*columns, strict=True):
             warnings = {
-                "it is unlike anything that the reference explains": fit < POOR_FIT,
+                "it is unlike anything that the reference explains": fit is not None and fit < POOR_FIT,
                 "under half of the marker genes were measured": inputs["marker_coverage"] < 0.5,
             }
             row = {"sample": sample, "assay": "bulk", **inputs, "scale": describe_units(units, base), "fit": fit}
             qc.append(row | {"warnings": "; ".join(text for text, applies in warnings.items() if applies)})
-    if not tables:
-        return None
-    every = pd.DataFrame(grades)
-    worst = every.loc[every.groupby("name", sort=False)["markers_measured"].idxmin()]
+    whole = joined(results)
     return GatheredBulk(
-        pd.concat(tables, ignore_index=True),
+        whole.table.to_pandas(),
         qc,
-        worst.reset_index(drop=True),
-        result.record["parents"],
-        result.record["values"] == "relative scores",
+        pd.DataFrame(whole.record["types"]),
+        whole.record["parents"],
+        whole.record["values"] == "relative scores",
     )

@@ -13,10 +13,16 @@ MAP_CELLS = 2000
 _FEWEST, _GENES, _COMPONENTS = 30, 1500, 25
 
 
+def described_cells(samples: dict[str, SomeCells]) -> pd.DataFrame:
+    return pd.concat(
+        [pd.DataFrame({"sample": sample, **some.described}) for sample, some in samples.items()], ignore_index=True
+    )
+
+
 def cell_map(samples: dict[str, SomeCells]) -> pd.DataFrame:
     """t-SNE of the leading principal components of the most variable genes that all samples measured."""
     shared = sorted(frozenset.intersection(*(frozenset(some.genes) for some in samples.values()))) if samples else []
-    if sum(len(some.cell_types) for some in samples.values()) < _FEWEST or len(shared) <= _COMPONENTS:
+    if sum(some.counts.shape[0] for some in samples.values()) < _FEWEST or len(shared) <= _COMPONENTS:
         return pd.DataFrame()
     from sklearn.decomposition import PCA
     from sklearn.manifold import TSNE
@@ -32,7 +38,6 @@ def cell_map(samples: dict[str, SomeCells]) -> pd.DataFrame:
         places = TSNE(perplexity=min(30, len(dense) / 4), max_iter=400, angle=0.8, random_state=0).fit_transform(
             components
         )
-    cells = [(sample, cell_type) for sample, some in samples.items() for cell_type in some.cell_types]
-    return pd.DataFrame(cells, columns=["sample", "cell_type"]).assign(
+    return described_cells(samples)[["sample", "cell_type"]].assign(
         x=places[:, 0].astype(float).round(2), y=places[:, 1].astype(float).round(2)
     )

@@ -59,7 +59,11 @@ class Cohort:
             parts["bulk"] = self.bulk.abundance[["sample", *self.bulk.grades["name"]]]
         for assay, part in parts.items():
             part = part if knows_immune(self.types[assay]) else part.drop(columns="infiltration", errors="ignore")
-            parts[assay] = part.assign(assay=assay, method=self.provenance["methods"].get(assay))
+            parts[assay] = part.assign(
+                assay=assay,
+                method=self.provenance["methods"].get(assay, "")
+                + ", relative scores" * (assay == "bulk" and self.has_scores),
+            )
         rows = [row for part in parts.values() for row in part.to_dict("records")]
         return pd.DataFrame(rows, columns=["sample", "assay", "method", "cells", *self._ordered(names), "infiltration"])
 
@@ -70,8 +74,15 @@ class Cohort:
     def tables(self) -> dict[str, pd.DataFrame]:
         qc = pd.DataFrame(self.cells.qc + (self.bulk.qc if self.bulk else []) + self.provenance["failed"])
         counts = self.cells.counts.reindex(columns=self._ordered(list(self.cells.counts.columns)))
+        composition = self.composition()
+        ranges = [
+            (assay, name, *values.quantile([0.5, 0, 1]).round(7))
+            for assay, rows in composition.groupby("assay", sort=False)
+            for name, values in rows.iloc[:, 4:].dropna(axis=1, how="all").items()
+        ]
         tables = {
-            "composition": self.composition(),
+            "composition": composition,
+            "composition_summary": pd.DataFrame(ranges, columns=["assay", "name", "median", "lowest", "highest"]),
             "cell_counts": counts.rename_axis("sample").reset_index(),
             "qc": qc.reindex(columns=[*qc.columns.drop(["warnings", "error"], errors="ignore"), "warnings", "error"]),
         }
@@ -83,15 +94,21 @@ class Cohort:
 def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Cohort:
     """Only the report needs the marker genes and the cells of the map."""
     provenance: Record = {"methods": {}, "models": {}, "inputs": [], "failed": [], "notes": []}
-    members, scored = [], []
+    members: list[tuple[Entry, list[str]]] = []
+    scored = []
     single_cell = [entry.key for entry in entries if entry.assay == "single_cell"]
     quota = {
         key: len(range(number, MAP_CELLS * for_report, len(single_cell))) for number, key in enumerate(single_cell)
     }
 
+    def note_of(entry: Entry, kind: str) -> Path:
+        """The entry's own, or that of the task that took all bulk files together."""
+        own = results / f"{entry.key}{ENDINGS[kind]}"
+        return own if own.exists() or entry.assay != "bulk" else results / f"all-bulk{ENDINGS[kind]}"
+
     def finished(assay: str, read: Callable[[Path, Entry], Result]) -> Iterator[tuple[Entry, Result]]:
         for entry in (entry for entry in entries if entry.assay == assay):
-            path, note = (results / f"{entry.key}{ENDINGS[kind]}" for kind in (assay, "failed"))
+            path, note = results / f"{entry.key}{ENDINGS[assay]}", note_of(entry, "failed")
             if note.exists() or not path.exists():
                 cause = note.read_text(encoding="utf-8") if note.exists() else "its task was killed or crashed"
                 provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": " ".join(cause.split())})
@@ -107,9 +124,9 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
 
     summaries = finished("single_cell", lambda path, entry: read_summary(path, quota[entry.key]))
     cells = gather_cells(((entry.sample, summary) for entry, summary in summaries), with_markers=for_report)
-    bulk = gather_bulk(result for _, result in finished("bulk", lambda path, _: read_abundance(path)))
+    bulk = gather_bulk([result for _, result in finished("bulk", lambda path, _: read_abundance(path))])
     for entry in (entry for entry, _ in members if entry.assay == "bulk"):
-        path, note = (results / f"{entry.key}{ENDINGS[kind]}" for kind in ("response", "unscored"))
+        path, note = results / f"{entry.key}{ENDINGS['response']}", note_of(entry, "unscored")
         if path.exists():
             record, batches = read_batches(path, "response")
             provenance["models"]["response"] = record["model"]

@@ -27,6 +27,8 @@ class GatheredCells:
     markers: pd.DataFrame
     parents: dict[str, list[str]]
     some: dict[str, SomeCells]
+    gate: list[float] | None
+    """The slope and threshold of ImmunIC's line."""
 
     def shares(self) -> pd.DataFrame:
         cells = self.counts[self.types].sum(axis=1)
@@ -37,8 +39,10 @@ class GatheredCells:
 
 def gather_cells(summaries: Iterable[tuple[str, Summary]], with_markers: bool) -> GatheredCells:
     """Takes one summary at a time, so that memory does not grow with the cohort."""
-    counts, qc, some, markers = {}, [], {}, _Markers()
+    counts, qc, markers = {}, [], _Markers()
+    some: dict[str, SomeCells] = {}
     states: list[State] = []
+    gate = None
     for sample, summary in summaries:
         tally: dict[str, int] = dict.fromkeys(types_of(summary.states), 0)
         for state, cells in zip(summary.states, summary.cells.tolist(), strict=True):
@@ -47,14 +51,15 @@ def gather_cells(summaries: Iterable[tuple[str, Summary]], with_markers: bool) -
         counts[sample] = tally
         qc.append({"sample": sample, "assay": "single_cell", **_qc_row(summary.record)})
         states = list(dict.fromkeys(states + summary.states))
-        some |= {sample: summary.some} if summary.some.cell_types else {}
+        gate = summary.record.get("gate")
+        some |= {sample: summary.some} if summary.some.counts.shape[0] else {}
         if with_markers:
             markers.add(summary)
     parents = {
         subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset
     }
     return GatheredCells(
-        pd.DataFrame.from_dict(counts, orient="index"), types_of(states), qc, markers.table(), parents, some
+        pd.DataFrame.from_dict(counts, orient="index"), types_of(states), qc, markers.table(), parents, some, gate
     )
 
 

@@ -81,8 +81,8 @@ def amounts_of_labels(path: Path) -> Amounts:
     return Amounts(counts.reindex(samples).fillna(0), types, "counts", parents)
 
 
-def amounts_of_table(path: Path, samples: list[str]) -> Amounts:
-    """From samples by types, or the other way round. Values are shares only where each sample's add up to 1 or 100."""
+def read_abundances(path: Path, samples: list[str]) -> pd.DataFrame:
+    """Samples by types, from a table that has them either way round."""
     with reading(path):
         if path.suffix.lower() == ".parquet":
             frame = pd.read_parquet(path)
@@ -107,7 +107,7 @@ def amounts_of_table(path: Path, samples: list[str]) -> Amounts:
             [
                 name
                 for name in text
-                if name and column_key(name) not in _NOT_AMOUNTS and not name.endswith(("_low", "_high"))
+                if name and column_key(name) not in (*_NOT_AMOUNTS, "values") and not name.endswith(("_low", "_high"))
             ]
         ]
         if repeated := [*text.index[text.index.duplicated()], *text.columns[text.columns.duplicated()]]:
@@ -118,7 +118,12 @@ def amounts_of_table(path: Path, samples: list[str]) -> Amounts:
             raise InputError(
                 f"{text.columns[column]!r} of {text.index[row]!r} is {text.iat[row, column]!r}, not a number"
             )
-    table = table.dropna(axis=1, how="all")
+    return table.dropna(axis=1, how="all")
+
+
+def amounts_of_table(path: Path, samples: list[str]) -> Amounts:
+    """Values are shares only where each sample's add up to 1 or 100."""
+    table = read_abundances(path, samples)
     ours = [name for name in table if name not in (*SUBSET_NAMES, "infiltration")]
     for types in (list(table), ours) if set(ours) <= set(TYPE_NAMES) else (list(table),):
         for whole in (1, 100):

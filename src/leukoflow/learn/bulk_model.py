@@ -46,14 +46,19 @@ class Recipe:
         )
 
 
-def _build_atlas(references: list[Reference], recipe: Recipe) -> tuple[list[str], Atlas]:
-    """The model's genes, and the atlas on them."""
+def full_atlas(references: list[Reference], recipe: Recipe) -> tuple[list[str], Atlas]:
+    """Every gene that could be a marker, and the atlas on them."""
     candidates = [gene for gene in candidate_genes(references) if gene not in recipe.unwanted_genes]
     atlas = harmonise(references, recipe.states, candidates, recipe.anchors)
     for state, changes in recipe.known_markers.items():
         fold, row = np.array([changes.get(gene, 1) for gene in candidates]), recipe.states.index(state)
         atlas.consensus[row] = np.maximum((atlas.consensus[row] + FLOOR) * fold - FLOOR, 0)
         atlas.variants[row] += np.log(fold)
+    return candidates, atlas
+
+
+def _build_atlas(references: list[Reference], recipe: Recipe) -> tuple[list[str], Atlas]:
+    candidates, atlas = full_atlas(references, recipe)
     chosen = _choose_genes(atlas, recipe.states)
     narrowed = Atlas(
         atlas.consensus[:, chosen],

@@ -13,6 +13,7 @@ from leukoflow.learn.simulate_cells import CellSimulator, SimulatedCells
 from leukoflow.methods.cell_model import CellModel
 from leukoflow.methods.cells import membership
 from leukoflow.methods.network import Network, logistic, softmax
+from leukoflow.methods.trees import store_trees
 
 GENES = 1400
 T_GENES = 100
@@ -89,4 +90,4 @@ def _fit_trees(model: CellModel, cells: SimulatedCells, seed: int) -> np.ndarray
     }
     settings |= {"max_depth": 4, "eta": 0.5, "min_child_weight": 10, "colsample_bytree": 0.5, "max_bin": 16}
     booster = xgboost.train(settings, xgboost.DMatrix(inputs, label=allowed.argmax(axis=1)), 50, obj=objective)
-    return np.frombuffer(booster.save_raw("json"), dtype=np.uint8)
+    return store_trees(booster)

@@ -8,6 +8,7 @@ import numpy as np
 
 from leukoflow.cell_types import NON_IMMUNE, T_TYPES, State
 from leukoflow.methods.network import Network, logistic, softmax
+from leukoflow.methods.trees import load_trees
 
 if TYPE_CHECKING:
     import xgboost
@@ -56,9 +57,7 @@ class CellModel:
 
     @cached_property
     def booster(self) -> "xgboost.Booster":
-        import xgboost
-
-        return xgboost.Booster({"nthread": 1}, model_file=bytearray(self.trees))
+        return load_trees(self.trees)
 
     def gate(self, expression: np.ndarray, measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chance that each cell is immune, and that it is a doublet of two lineages."""

@@ -81,10 +81,10 @@ def gene_share(names: list[str]) -> float:
     numbers = [int(name) for name in names[:50] if name.isdecimal()]
     if len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(names[:50]))):
         return 0  # row numbers
-    found = map_genes(some).symbols
-    return sum((0.3 if name.isdecimal() else 1) for name, gene in zip(some, found, strict=True) if gene) / max(
-        len(some), 1
-    )
+    found = {
+        gene: 0.3 if name.isdecimal() else 1 for name, gene in zip(some, map_genes(some).symbols, strict=True) if gene
+    }
+    return sum(found.values()) / max(len(some), 1)
 
 
 def genes_side(header: list[str], labels: list[list[str]]) -> str:

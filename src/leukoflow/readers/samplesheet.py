@@ -21,6 +21,7 @@ OPTIONAL = ("patient", "demux", "demux_id")
 ENDINGS = {
     "single_cell": ".summary.h5",
     "cells": ".tsv.gz",
+    "normalised": ".normalised.h5",
     "bulk": ".abundance.arrow",
     "response": ".response.arrow",
     "failed": ".failed.txt",
@@ -69,10 +70,12 @@ class Entry:
         return name if len(name.encode()) <= _LONGEST_FILE_NAME else self.key
 
     def published(self) -> list[str]:
-        """Its own files in the results: a single-cell sample's cell table and summary."""
-        return (
-            [f"cells/{self.file_name}.tsv.gz", f"pseudobulk/{self.file_name}.h5"] if self.assay == "single_cell" else []
-        )
+        return published_names(self.file_name) if self.assay == "single_cell" else []
+
+
+def published_names(file_name: str) -> list[str]:
+    """A single-cell sample's own files in the results: its cell table and its summary."""
+    return [f"cells/{file_name}.tsv.gz", f"pseudobulk/{file_name}.h5"]
 
 
 def locate(path: str, base: str) -> str:

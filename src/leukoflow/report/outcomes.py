@@ -28,11 +28,15 @@ def survival(answer: Answer) -> Drawn:
         return [], []
     single = tests[tests["model"] == tests["measure"]]
     told = (
-        f"more {in_sentence(row.measure)} go with {'shorter' if row.hazard_ratio > 1 else 'longer'} survival (hazard ratio {row.hazard_ratio:.2f}, "
+        f"more {in_sentence(row.measure)} go with {'shorter' if row.hazard_ratio > 1 else 'longer'} survival "
+        f"(hazard ratio {row.hazard_ratio:.2f}, "
         f"FDR {row.fdr:.2g}{', though the ratio drifts over time' if row.proportional_p_value < 0.05 else ''})"
         for row in answer.significant(single).itertuples()
     )
-    finding = f"in {tests['patients'].max()} patients with {tests['deaths'].max()} deaths, {joined(told) or 'no type goes clearly with survival'}."
+    finding = (
+        f"in {tests['patients'].max()} patients with {tests['deaths'].max()} deaths, "
+        f"{joined(told) or 'no type goes clearly with survival'}."
+    )
     parts: list[Part] = []
     if answer.charts:
         parts.append(
@@ -46,7 +50,8 @@ def survival(answer: Answer) -> Drawn:
             for model, rows in answer.tables["survival_curves"].groupby("model", sort=False)
         ]
         parts.append(
-            "Curves split the patients at the median and are not adjusted. Those drawn are the strongest of many, so judge them by the FDR."
+            "Curves split the patients at the median and are not adjusted. Those drawn are the strongest of "
+            "many, so judge them by the FDR."
         )
     columns = [
         Column("model", "Model"),
@@ -155,7 +160,8 @@ def response_section(scores: pd.DataFrame) -> Section:
     )
     return Section(
         "Response to checkpoint blockade",
-        f"{response_caveat(scores['measured_auc'].iloc[0])} It is too weak to guide a patient's treatment. The figures are in response.tsv.",
+        f"{response_caveat(scores['measured_auc'].iloc[0])} It is too weak to guide a patient's treatment. The "
+        f"figures are in response.tsv.",
         [Table(scores.sort_values("score", ascending=False, kind="stable"), columns)],
         "A higher score means a tumour more like those that responded. It ranks patients of one cancer and one study, "
         "and is not a patient's chance of responding. It means nothing for blood or normal tissue. The five-gene mean, "

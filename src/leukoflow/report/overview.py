@@ -9,6 +9,23 @@ from leukoflow.report.parts import Section, counted
 from leukoflow.report.samples import ASSAY_NAMES, DESCRIPTIONS
 from leukoflow.store.files import Record
 
+_METHODS = {
+    (
+        "single_cell",
+        "leukoflow",
+    ): "Each other cell was labelled by itself, by neural networks and, for T cells, XGBoost",
+    ("single_cell", "immunic"): "The others were labelled by ImmunIC, from Ha Youn Lee's laboratory",
+    (
+        "bulk",
+        "leukoflow",
+    ): "The cell shares of each bulk sample were estimated from it alone, by neural networks and robust regression",
+    ("bulk", "immucellai"): "Bulk samples were given relative scores by ImmuCellAI (Miao 2020)",
+    (
+        "bulk",
+        "immucellai layered",
+    ): "Bulk samples were given relative scores by the layered form of ImmuCellAI (Miao 2020)",
+}
+
 
 def in_sentence(name: str) -> str:
     """A type's description, lower-cased unless it starts with an abbreviation."""
@@ -21,6 +38,9 @@ def cohort_findings(composition: pd.DataFrame, qc: pd.DataFrame, cohort: Cohort)
     for assay, rows in composition.groupby("assay", sort=False):
         size = counted(len(rows), f"{ASSAY_NAMES[assay].lower()} sample")
         size += f" with {counted(int(rows['cells'].sum()), 'usable cell')}" if assay == "single_cell" else ""
+        if assay == "bulk" and cohort.has_scores:
+            findings.append(f"The cohort has {size}. Their values are ImmuCellAI's relative scores, not shares.")
+            continue
         commonest = rows[cohort.types[assay]].astype(float).median().dropna().nlargest(3)
         shares = ", ".join(f"{in_sentence(name)} ({share:.0%})" for name, share in commonest.items() if share > 0)
         findings.append(
@@ -34,18 +54,15 @@ def cohort_findings(composition: pd.DataFrame, qc: pd.DataFrame, cohort: Cohort)
 
 def methods_section(provenance: Record) -> Section:
     sentences = [f"Samples were profiled with leukoflow {__version__}."]
-    if model := provenance["models"].get("single_cell"):
-        options = provenance["options"]
+    if "single_cell" in provenance["models"]:
         sentences.append(
-            f"Cells with fewer than {options['min_counts']} counts or {options['min_genes']} genes, or over "
-            f"{options['max_mito']:g}% mitochondrial counts, were set aside. Each other cell was labelled by itself, "
-            f"by two neural networks and, for T cells, XGBoost (model {model})."
+            (
+                "Cells with fewer than {min_counts} counts or {min_genes} genes, or over {max_mito:g}% mitochondrial "
+                "counts, were set aside."
+            ).format(**provenance["options"])
         )
-    if model := provenance["models"].get("bulk"):
-        sentences.append(
-            f"Cell shares of each bulk sample were estimated from that sample alone, by neural networks trained on "
-            f"simulated mixtures (model {model})."
-        )
+    for assay, method in provenance.get("methods", {}).items():
+        sentences.append(f"{_METHODS[assay, method]} (model {provenance['models'][assay]}).")
     if model := provenance["models"].get("response"):
         sentences.append(f"Response was scored by model {model}.")
     questions = provenance["questions"]

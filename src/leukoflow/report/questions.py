@@ -35,9 +35,12 @@ def tell(statistics: dict[str, pd.DataFrame]) -> Told:
             tests["fdr_limit"].iloc[0],
             number < MOST_DRAWN,
         )
-        findings, parts = [], list[Part]()
+        findings, parts = list[str](), list[Part]()
         for test in tests[tests["status"] != "done"].itertuples():
-            sentence = f"{title}: {test.test} could not be tested: {test.reason.rstrip('.')}{'' if test.reason.endswith('?') else '.'}"
+            sentence = (
+                f"{title}: {test.test} could not be tested: "
+                f"{test.reason.rstrip('.')}{'' if test.reason.endswith('?') else '.'}"
+            )
             (told.problems if test.status == "refused" else told.findings).append(sentence)
             parts.append(sentence)
         for draw in _DRAW:
@@ -66,6 +69,7 @@ def tell(statistics: dict[str, pd.DataFrame]) -> Told:
 
 _HELP = (
     "The patient is the unit of every test. The FDR is the share of findings, at least this strong, that are expected "
-    "to be chance; it is worked out across all types of one comparison. Intervals are 95%. Shares add up to a whole, so "
+    "to be chance; it is worked out across all types of one comparison. Intervals are 95%. Shares add "
+    "up to a whole, so "
     "when one type grows the others shrink. No finding in a small cohort does not show that there is no difference."
 )

@@ -63,16 +63,18 @@ def quality_section(qc: pd.DataFrame) -> Section:
     )
 
 
-def composition_section(composition: pd.DataFrame, cohort: Cohort) -> Section:
+def composition_section(composition: pd.DataFrame, ranges: pd.DataFrame, cohort: Cohort) -> Section:
     parts: list[Table | Chart | str] = []
     for assay, rows in composition.groupby("assay", sort=False):
         rows = rows.dropna(axis=1, how="all")
         present = [name for name in cohort.types[assay] if name in rows]
         if not present:
             continue
-        subsets = [subset.name for subset in SUBSETS if subset.name in rows]
-        spread = rows[present + subsets].quantile([0.5, 0.0, 1.0]).T.set_axis(["median", "lowest", "highest"], axis=1)
-        spread = spread.assign(name=spread.index, description=spread.index.map(DESCRIPTIONS))
+        if assay == "bulk" and cohort.has_scores:
+            parts.append(_scores(rows.drop(columns=["assay", "method"]).set_index("sample")))
+            continue
+        spread = ranges[ranges["assay"] == assay]
+        spread = spread.assign(description=spread["name"].map(DESCRIPTIONS))
         columns = [Column("name", "Name"), Column("description", "Cells")]
         columns += [Column(key, key.capitalize(), ".1%") for key in ("median", "lowest", "highest")]
         parts += [
@@ -81,12 +83,32 @@ def composition_section(composition: pd.DataFrame, cohort: Cohort) -> Section:
         ]
     return Section(
         "Composition",
-        "Each type's share of a sample's cells. The figures are in composition.tsv.",
+        f"Each type's share of a sample's cells{', or for bulk its relative score' * cohort.has_scores}. The "
+        f"figures are in composition.tsv, and their ranges in composition_summary.tsv.",
         parts,
         "The twelve types add up to 100%. A subset is a share of the whole sample too, and a cell gets one only when "
         "the evidence allows, so subsets may add up to less than their type. MAIT cells count as other T cells, though "
         "a plain CD8 flow gate counts them as CD8. In single-cell data, sorting and dissociation set the share of "
         "non-immune cells, and many protocols lose neutrophils.",
+    )
+
+
+def _scores(scores: pd.DataFrame) -> Chart:
+    names = {"x": [plain(sample) for sample in scores.index], "y": [plain(name) for name in scores.columns]}
+    trace = {
+        "type": "heatmap",
+        **names,
+        "z": [numbers(row) for row in scores.to_numpy().T],
+        "colorscale": "Cividis",
+        "colorbar": {"thickness": 12},
+    }
+    layout = {
+        "height": 140 + 16 * scores.shape[1],
+        "xaxis": {"type": "category"},
+        "yaxis": {"autorange": "reversed", "dtick": 1},
+    }
+    return Chart(
+        "Bulk samples: ImmuCellAI's relative scores, which depend on the cohort and are not shares", [trace], layout
     )
 
 
@@ -130,7 +152,9 @@ def marker_section(markers: pd.DataFrame) -> Section:
         "x": textbook["gene"].tolist(),
         "y": labels,
         "customdata": textbook[["share_expressing", "mean_per_10k"]].to_numpy().tolist(),
-        "hovertemplate": "%{x} in %{y}<br>%{customdata[0]:.0%} of cells, %{customdata[1]:.1f} per 10,000<extra></extra>",
+        "hovertemplate": (
+            "%{x} in %{y}<br>%{customdata[0]:.0%} of cells, %{customdata[1]:.1f} per 10,000<extra></extra>"
+        ),
         "marker": {
             "size": numbers(20 * np.sqrt(textbook["share_expressing"])),
             "color": numbers((level / level.groupby(textbook["gene"]).transform("max")).fillna(0)),

@@ -6,15 +6,19 @@ import numpy as np
 import pyarrow as pa
 
 from leukoflow.cell_types import State
-from leukoflow.methods.cell_model import CellModel
 from leukoflow.methods.cells import call
+from leukoflow.methods.immunic import Immunic
+from leukoflow.stages import immunic
 from leukoflow.stages.steps import run_step
+from leukoflow.store.models import CellMethod
 
 
 def annotate_cells(
-    cells: pa.RecordBatch, expression: np.ndarray, measured: np.ndarray, model: CellModel
+    cells: pa.RecordBatch, expression: np.ndarray, measured: np.ndarray, model: CellMethod
 ) -> pa.RecordBatch:
     """T cells are called `T`, and take along the network's scores for the next stage."""
+    if isinstance(model, Immunic):
+        return immunic.annotate_cells(cells, expression, measured, model)
     scores = model.state_scores(expression, measured)
     chances = model.within_gate(scores, cells["immune_chance"].to_numpy())
     called = call(
@@ -30,5 +34,5 @@ def annotate_cells(
     return pa.record_batch(dict(zip(cells.schema.names, cells.columns, strict=True)) | columns)
 
 
-def annotate(normalised: Path, gated: Path, out: Path, model: CellModel, threads: int) -> None:
+def annotate(normalised: Path, gated: Path, out: Path, model: CellMethod, threads: int) -> None:
     run_step(annotate_cells, normalised, (gated, "gated cells"), (out, "annotated cells"), model, threads)

@@ -1,43 +1,58 @@
-"""All the bulk stages on one table, with no files between them."""
+"""The bulk stages after qc, for either method, on one table or several."""
 
-from contextlib import ExitStack
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+
 from leukoflow.errors import InputError
+from leukoflow.methods.immucellai import Immucellai
+from leukoflow.methods.response import ResponseModel
 from leukoflow.options import BulkOptions
-from leukoflow.readers.samplesheet import ENDINGS
-from leukoflow.stages.bulk_normalise import prepare
-from leukoflow.stages.bulk_qc import open_table
-from leukoflow.stages.deconvolve import deconvolve
-from leukoflow.stages.predict_response import predict_response
-from leukoflow.store.bulk_model import load_bulk_model
-from leukoflow.store.files import write_text
-from leukoflow.store.response_model import load_response_model
-from leukoflow.store.tables import write_table
+from leukoflow.stages import bulk_normalise, deconvolve, immucellai, predict_response
+from leukoflow.stages.bulk_qc import Bulk, table_in
+from leukoflow.store.abundance import Abundance
+from leukoflow.store.bulk_tables import EXPRESSION, Expression, read_expression
+from leukoflow.store.hdf5 import kind_of
+from leukoflow.store.models import BulkMethod, ResponseMethod
 
 
-def run_bulk(
-    path: Path,
-    sample: str,
-    stem: Path,
-    options: BulkOptions,
-    tx2gene: Path | None,
-    models: dict[str, Path],
-    checksums: list[str],
-    threads: int,
-) -> None:
-    """Writes the files that the gather expects, each named `stem` and an ending."""
-    model, response_model = load_bulk_model(models.get("bulk")), load_response_model(models.get("response"))
-    with ExitStack() as stack:
-        table = open_table(path, options, tx2gene, sample, threads, stack)
-        table.record["checksums"] = checksums
-        deconvolve(prepare(table, model), model, threads).write(Path(f"{stem}{ENDINGS['bulk']}"), None)
-        try:
-            write_table(
-                Path(f"{stem}{ENDINGS['response']}"),
-                predict_response(table, response_model),
-                "response",
-                {"model": response_model.digest},
+@dataclass(frozen=True)
+class BulkJob:
+    options: BulkOptions
+    tx2gene: Path | None
+    threads: int
+
+    def prepare(self, source: Path | Bulk, model: BulkMethod) -> Expression:
+        """From the output of `normalise` or of `qc`, or from a table as the user has it."""
+        if isinstance(source, Bulk):
+            return (
+                immucellai.prepare(source, model)
+                if isinstance(model, Immucellai)
+                else bulk_normalise.prepare(source, model)
             )
-        except InputError as error:
-            write_text(Path(f"{stem}{ENDINGS['unscored']}"), str(error))
+        if source.suffix == ".h5" and kind_of(source) == EXPRESSION:
+            expression = read_expression(source)
+            if expression.record["model"] != model.digest:
+                raise InputError(f"{source} was made for another model. Run normalise again with this one")
+            return expression
+        with table_in(source, self.options, self.tx2gene, self.threads) as table:
+            return self.prepare(table, model)
+
+    def deconvolve(self, sources: Sequence[Path | Bulk], model: BulkMethod) -> list[Abundance]:
+        expressions = [self.prepare(source, model) for source in sources]
+        if isinstance(model, Immucellai):
+            return list(immucellai.deconvolve(expressions, model, self.options.layered))
+        return [deconvolve.deconvolve(expression, model, self.threads) for expression in expressions]
+
+    def predict_response(self, sources: Sequence[Path | Bulk], model: ResponseMethod) -> list[pa.Table]:
+        if isinstance(model, Immucellai):
+            return list(immucellai.predict_response([self.prepare(source, model) for source in sources], model))
+        return [self._score(source, model) for source in sources]
+
+    def _score(self, source: Path | Bulk, model: ResponseModel) -> pa.Table:
+        if isinstance(source, Bulk):
+            return predict_response.predict_response(source, model)
+        with table_in(source, self.options, self.tx2gene, self.threads) as table:
+            return self._score(table, model)

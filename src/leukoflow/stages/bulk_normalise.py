@@ -1,13 +1,11 @@
 """Cuts a bulk table down to a model's genes, on a linear scale and corrected for gene length."""
 
-from pathlib import Path
-
 import numpy as np
 
 from leukoflow.errors import InputError, listing
 from leukoflow.methods.bulk import MIN_MARKERS, BulkModel
 from leukoflow.stages.bulk_qc import Bulk
-from leukoflow.store.bulk_tables import Expression, read_bulk_table, write_expression
+from leukoflow.store.bulk_tables import Expression
 
 MIN_COVERAGE = 0.15
 """Of the model's genes."""
@@ -29,8 +27,3 @@ def prepare(table: Bulk, model: BulkModel) -> Expression:
     library["marker_coverage"] = round(float(measured.mean()), 3)
     record = table.record | {"method": "leukoflow", "model": model.digest}
     return Expression(table.table.samples, model.genes, measured, table.expression(model.genes), record)
-
-
-def normalise_bulk(table: Path, out: Path, model: BulkModel) -> None:
-    with read_bulk_table(table) as stored:
-        write_expression(out, prepare(Bulk(*stored), model))

@@ -5,24 +5,24 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from leukoflow.methods.cell_model import CellModel
 from leukoflow.options import CellOptions
 from leukoflow.parallel import in_order
 from leukoflow.readers.source import Source
 from leukoflow.stages.annotate import annotate_cells
 from leukoflow.stages.gate import gate_cells
-from leukoflow.stages.normalise import Normaliser
+from leukoflow.stages.normalise import normaliser_for
 from leukoflow.stages.qc import Sample
 from leukoflow.stages.split_tcells import split_cells
 from leukoflow.store.blocks import Block
 from leukoflow.store.files import Record
+from leukoflow.store.models import CellMethod
 from leukoflow.store.tables import suffix_of, table_writer
 
 
-def label_blocks(sample: Sample, model: CellModel, threads: int) -> tuple[Record, Iterator[Block]]:
+def label_blocks(sample: Sample, model: CellMethod, threads: int) -> tuple[Record, Iterator[Block]]:
     """What was detected, and the blocks of counts with their finished cell tables."""
     record = sample.record()
-    normaliser = Normaliser(record, sample.genes(), model)
+    normaliser = normaliser_for(record, sample.genes(), model)
 
     def label(read: Callable[[], Block]) -> Block:
         counts = read()
@@ -35,7 +35,7 @@ def label_blocks(sample: Sample, model: CellModel, threads: int) -> tuple[Record
     return record, in_order(label, sample.block_readers(), threads)
 
 
-def classify(sources: Sequence[Source], out: Path, options: CellOptions, model: CellModel, threads: int) -> Record:
+def classify(sources: Sequence[Source], out: Path, options: CellOptions, model: CellMethod, threads: int) -> Record:
     """The record gains the number of cells of each status."""
     suffix_of(out)
     statuses: Counter[str] = Counter()

@@ -1,36 +1,20 @@
 """Estimates each bulk sample's cell shares, with their intervals."""
 
-from pathlib import Path
-
 import numpy as np
 import pyarrow as pa
 
 from leukoflow.cell_types import knows_immune
 from leukoflow.errors import InputError
 from leukoflow.methods.bulk import MIN_MARKERS, BulkModel
-from leukoflow.options import BulkOptions
 from leukoflow.parallel import in_order
-from leukoflow.stages.bulk_normalise import prepare
-from leukoflow.stages.bulk_qc import table_in
 from leukoflow.store.abundance import Abundance
-from leukoflow.store.bulk_tables import EXPRESSION, Expression, read_expression
-from leukoflow.store.hdf5 import kind_of
+from leukoflow.store.bulk_tables import Expression
 
 _BLOCK = 32
 """Samples at a time: few enough for the regression to stay in the processor's cache."""
 
 
-def expression_in(path: Path, options: BulkOptions, tx2gene: Path | None, model: BulkModel, threads: int) -> Expression:
-    """From the output of `normalise`, or from a table as the user has it."""
-    if path.suffix == ".h5" and kind_of(path) == EXPRESSION:
-        return read_expression(path)
-    with table_in(path, options, tx2gene, threads) as table:
-        return prepare(table, model)
-
-
 def deconvolve(expression: Expression, model: BulkModel, threads: int) -> Abundance:
-    if expression.record["model"] != model.digest:
-        raise InputError("the expression was prepared for another model. Run normalise again with this one")
     linear, measured = expression.on(model.genes)
 
     if (flat := np.ptp(linear[:, measured], axis=1) == 0).any():

@@ -14,31 +14,18 @@ from scipy import sparse
 from leukoflow.errors import InputError, listing
 from leukoflow.readers.cells import open_cells
 from leukoflow.readers.matrix import CellMatrix, reading
-from leukoflow.readers.sheets import unescaped
 from leukoflow.readers.source import Source
 from leukoflow.store.files import whole_file
-from leukoflow.store.tables import suffix_of
+from leukoflow.store.frames import read_result
 
 COLUMNS = ["cell_type", "subset", "confidence", "status"]
 PREFIX = "leukoflow_"
 
 
 def read_cell_table(path: Path) -> pd.DataFrame:
-    suffix = suffix_of(path)
-    with reading(path):
-        if suffix in (".parquet", ".arrow"):
-            table = (pd.read_parquet if suffix == ".parquet" else pd.read_feather)(path)
-        else:
-            table = pd.read_csv(
-                path,
-                sep="\t" if suffix.startswith(".tsv") else ",",
-                dtype={"barcode": str},
-                keep_default_na=False,
-                na_values=[""],
-            )
-            table["barcode"] = table["barcode"].map(unescaped)
-        if missing := [name for name in ("barcode", *COLUMNS) if name not in table]:
-            raise InputError(f"it is not a table of cells, as it has no column {listing(missing)}")
+    table = read_result(path)
+    if missing := [name for name in ("barcode", *COLUMNS) if name not in table]:
+        raise InputError(f"{path} is not a table of cells, as it has no column {listing(missing)}")
     return table
 
 
@@ -50,7 +37,8 @@ def _labels_for(barcodes: list[str], tables: Sequence[Path], library: int | None
     if list(cells["barcode"]) != barcodes:
         if (strange := ~cells["barcode"].isin(barcodes)).any() or cells.empty:
             raise InputError(
-                f"the matrix lacks the labelled cells {listing(cells.loc[strange, 'barcode'], 3)}. For one of several libraries, give --library"
+                f"the matrix lacks the labelled cells {listing(cells.loc[strange, 'barcode'], 3)}. For one of "
+                f"several libraries, give --library"
             )
         if cells["barcode"].duplicated().any() or len(set(barcodes)) < len(barcodes):
             raise InputError("some barcodes occur twice, so labels cannot be matched to cells")

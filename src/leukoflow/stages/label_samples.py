@@ -5,18 +5,18 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from leukoflow.errors import InputError
-from leukoflow.methods.cell_model import CellModel
 from leukoflow.options import CellOptions
 from leukoflow.readers.samplesheet import ENDINGS
 from leukoflow.readers.source import Source
 from leukoflow.stages.classify import label_blocks
 from leukoflow.stages.qc import Sample, checksums
-from leukoflow.stages.summarise import summarise_blocks
+from leukoflow.stages.summarise import publish, summarise_blocks
 from leukoflow.store.files import write_text
+from leukoflow.store.models import CellMethod
 
 
 def label_sample(
-    sources: Sequence[Source], stem: Path, options: CellOptions, model: CellModel, sums: list[str] | None, threads: int
+    sources: Sequence[Source], stem: Path, options: CellOptions, model: CellMethod, sums: list[str] | None, threads: int
 ) -> None:
     """Writes the files that the gather expects, each named `stem` and an ending. `sums` are the sources' checksums."""
     with ExitStack() as stack:
@@ -27,11 +27,17 @@ def label_sample(
 
 
 def label_samples(
-    sources: Sequence[Source], keys: Sequence[str], outdir: Path, options: CellOptions, model: CellModel, threads: int
+    sources: Sequence[Source],
+    keys: Sequence[str],
+    file_names: Sequence[str],
+    outdir: Path,
+    options: CellOptions,
+    model: CellMethod,
+    threads: int,
 ) -> None:
     """`keys` name each source's sample. A sample that is refused gets a note, and the others go on."""
-    if len(keys) != len(sources):
-        raise InputError("give --key once for each matrix")
+    if len(keys) != len(sources) or len(file_names) not in (0, len(keys)):
+        raise InputError("give --key, and any --publish-as, once for each matrix")
     for key in dict.fromkeys(keys):
         try:
             label_sample(
@@ -42,5 +48,8 @@ def label_samples(
                 None,
                 threads,
             )
+            if file_names:
+                cells, summary = (outdir / f"{key}{ENDINGS[kind]}" for kind in ("cells", "single_cell"))
+                publish(cells, summary, outdir / "published", file_names[keys.index(key)])
         except InputError as error:
             write_text(outdir / f"{key}{ENDINGS['failed']}", str(error))

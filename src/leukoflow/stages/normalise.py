@@ -6,21 +6,22 @@ import numpy as np
 import pyarrow as pa
 
 from leukoflow.errors import InputError
-from leukoflow.genes import GeneMap
+from leukoflow.genes import GeneMap, Picker
 from leukoflow.methods import cells
 from leukoflow.methods.cell_model import CellModel
 from leukoflow.parallel import in_order
+from leukoflow.stages.immunic import ImmunicNormaliser
 from leukoflow.store.blocks import Block, block_writer, read_blocks
 from leukoflow.store.files import Record
+from leukoflow.store.models import CellMethod
 
 MIN_COVERAGE = 0.1
 """Of the model's genes."""
 
 
 class Normaliser:
-    def __init__(self, record: Record, genes: list[list[str]], model: CellModel) -> None:
-        maps = [GeneMap(symbols) for symbols in genes]
-        self._selectors = [features.selector(model.genes) for features in maps]
+    def __init__(self, record: Record, maps: list[GeneMap], model: CellModel) -> None:
+        self._pickers = [Picker(features.selector(model.genes)) for features in maps]
         self.measured = [features.covers(model.genes) for features in maps]
         record |= {"method": "leukoflow", "model": model.digest, "states": model.states}
         for library, measured in zip(record["libraries"], self.measured, strict=True):
@@ -32,16 +33,20 @@ class Normaliser:
                 )
 
     def __call__(self, block: Block) -> Block:
-        expression = cells.normalise(block.values @ self._selectors[block.library])
+        expression = cells.normalise(self._pickers[block.library](block.values))
         poor = block.cells["low_quality"].to_numpy(zero_copy_only=False) | (np.diff(expression.indptr) == 0)
         table = block.cells.drop_columns("low_quality").append_column("low_quality", pa.array(poor))
         return Block(block.library, table, expression)
 
 
-def normalise(counts: Path, out: Path, model: CellModel, threads: int) -> None:
+def normaliser_for(record: Record, genes: list[GeneMap], model: CellMethod) -> Normaliser | ImmunicNormaliser:
+    return Normaliser(record, genes, model) if isinstance(model, CellModel) else ImmunicNormaliser(record, genes, model)
+
+
+def normalise(counts: Path, out: Path, model: CellMethod, threads: int) -> None:
     with read_blocks(counts, "counts") as file:
-        normaliser = Normaliser(file.record, file.genes, model)
-        genes = [np.where(measured, model.genes, "").tolist() for measured in normaliser.measured]
+        normaliser = normaliser_for(file.record, file.genes, model)
+        genes = [GeneMap(np.where(measured, model.genes, "").tolist()) for measured in normaliser.measured]
         with block_writer(out, "normalised", file.record, genes) as write:
             for block in in_order(normaliser, file.blocks, threads):
                 write(block)

@@ -25,7 +25,7 @@ class Plan:
     """The checksums of the samplesheet, the metadata and the analysis file."""
 
     def options(self) -> Record:
-        return asdict(self.cell_options) | asdict(self.bulk_options)
+        return asdict(self.cell_options) | self.cell_options.limits() | asdict(self.bulk_options)
 
     def early_faults(self, members: list[tuple[Entry, list[str]]]) -> list[str]:
         """What is wrong with the questions, as far as the samples' descriptions show it."""

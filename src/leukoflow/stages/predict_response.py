@@ -19,7 +19,8 @@ def log_expression(table: Bulk, genes: list[str]) -> np.ndarray:
     steady = table.genes.covers(yardstick.genes)
     if steady.sum() < _FEWEST_STEADY_GENES:
         raise InputError(
-            f"it measures {steady.sum()} of the housekeeping genes that set a sample's scale, and {_FEWEST_STEADY_GENES} are needed"
+            f"it measures {steady.sum()} of the housekeeping genes that set a sample's scale, and "
+            f"{_FEWEST_STEADY_GENES} are needed"
         )
     values = np.maximum(table.expression([*yardstick.genes, *genes]), 0)
     scale = (
@@ -35,7 +36,8 @@ def predict_response(table: Bulk, model: ResponseModel) -> pa.Table:
     if measured.mean() < MIN_COVERAGE:
         needed = np.ceil(MIN_COVERAGE * len(measured))
         raise InputError(
-            f"{name}: it measures {measured.sum()} of the response model's {len(measured)} genes, and {needed:.0f} are needed"
+            f"{name}: it measures {measured.sum()} of the response model's {len(measured)} genes, and "
+            f"{needed:.0f} are needed"
         )
     values, five = np.split(log_expression(table, [*model.genes, *FIVE_GENES]), [len(measured)], axis=1)
     baseline = five.mean(axis=1) if table.genes.covers(FIVE_GENES).all() else None

@@ -45,8 +45,9 @@ class Library:
             raise InputError("it holds no cells")
         self.genes = resolve_features(matrix.features)
         self._is_gene = np.array([bool(symbol) for symbol in self.genes.symbols])
-        self._kinds = np.column_stack([self._is_gene, [s.startswith("MT-") for s in self.genes.symbols]]).astype(
-            np.float32
+        # 0 for a feature that is no gene, 1 for a nuclear gene and 2 for a mitochondrial one.
+        self._kinds = self._is_gene + np.array(
+            [symbol.startswith("MT-") for symbol in self.genes.symbols], dtype=np.int32
         )
         self.keep = np.ones(len(matrix.barcodes), dtype=bool)
         self.scale = "linear"
@@ -124,15 +125,18 @@ class Library:
             counts, barcodes = counts[keep], barcodes.filter(pa.array(keep))
         if suffix:
             barcodes = pa.array([barcode + suffix for barcode in barcodes.to_pylist()], pa.string())
-        total, mitochondrial = (counts @ self._kinds.astype(np.float64)).T
-        detected = sparse.csr_array(
-            ((counts.data > 0).astype(np.float32), counts.indices, counts.indptr), shape=counts.shape
+        # Giving each entry its kind as a column, and making that dense, sums the kinds in one pass.
+        kinds = self._kinds.take(counts.indices)
+        _, nuclear, mitochondrial = (
+            sparse.csr_array((counts.data.astype(np.float64), kinds, counts.indptr), shape=(counts.shape[0], 3))
+            .toarray()
+            .T
         )
-        genes = (detected @ self._kinds[:, 0]).astype(np.int32)
-        mito = 100 * mitochondrial / np.maximum(total, 1e-9) + (0 if self._kinds[:, 1].any() else np.nan)
-        options = self.options
-        few_genes = genes < max(options.min_genes * np.clip(len(self.genes.measured) / WHOLE_TRANSCRIPTOME, 0.2, 1), 1)
-        poor = few_genes | (mito > options.max_mito) | ((total < options.min_counts) & (self.scale == "counts"))
+        total, genes = nuclear + mitochondrial, row_sums((kinds > 0) & (counts.data > 0), counts.indptr, np.int32)
+        mito = 100 * mitochondrial / np.maximum(total, 1e-9) + (0 if self._kinds.max() == 2 else np.nan)
+        limits, panel = self.options.limits(), np.clip(len(self.genes.measured) / WHOLE_TRANSCRIPTOME, 0.2, 1)
+        few_genes = genes < max(limits["min_genes"] * (panel if self.options.min_genes is None else 1), 1)
+        poor = few_genes | (mito > limits["max_mito"]) | ((total < limits["min_counts"]) & (self.scale == "counts"))
         columns = {
             "barcode": barcodes,
             "counts": total.round(2),
@@ -191,10 +195,13 @@ class Sample:
         return cls(libraries)
 
     def record(self) -> Record:
-        return {"libraries": [library.record for library in self.libraries]}
+        return {
+            "libraries": [library.record for library in self.libraries],
+            "limits": self.libraries[0].options.limits(),
+        }
 
-    def genes(self) -> list[list[str]]:
-        return [library.genes.symbols for library in self.libraries]
+    def genes(self) -> list[GeneMap]:
+        return [library.genes for library in self.libraries]
 
     def block_readers(self) -> Iterator[Callable[[], Block]]:
         """A call for each block, to be made on any thread. Barcodes of several libraries end in `_1`, `_2`..."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from leukoflow.cohort.agreement import agreement
-from leukoflow.cohort.cell_map import cell_map
+from leukoflow.cohort.cell_map import cell_map, described_cells
 from leukoflow.cohort.gather import Cohort
 from leukoflow.cohort.samples import describe_samples
 from leukoflow.errors import InputError
@@ -45,6 +45,8 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
         tables |= agreement(tables["composition"], tables["samples"]) if cohort.bulk and not cohort.has_scores else {}
     if len(places := cell_map(cohort.cells.some)):
         tables["cell_map"] = places
+    if cohort.cells.gate and cohort.cells.some:
+        tables["gate_plane"] = described_cells(cohort.cells.some)
     for name, table in tables.items():
         write_frame(outdir / f"{name}.tsv", table, name)
     for_multiqc = multiqc.custom_content(tables["qc"], tables["composition"], cohort)
@@ -64,11 +66,19 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
 def _sections(cohort: Cohort, tables: Tables) -> tuple[list[Section], list[Section]]:
     """Those that come before the questions, and those after."""
     before = (
-        [samples.quality_section(tables["qc"]), samples.composition_section(tables["composition"], cohort)]
+        [
+            samples.quality_section(tables["qc"]),
+            samples.composition_section(tables["composition"], tables["composition_summary"], cohort),
+        ]
         if cohort.members
         else []
     )
     before += [cells.map_section(tables["cell_map"])] if "cell_map" in tables else []
+    before += (
+        [cells.gate_section(tables["gate_plane"], *line)]
+        if (line := cohort.cells.gate) and "gate_plane" in tables
+        else []
+    )
     before += [samples.marker_section(tables["markers"])] if "markers" in tables else []
     before += [bulk.trust_section(cohort.bulk)] if cohort.bulk and not cohort.has_scores else []
     after = [outcomes.response_section(tables["response"])] if "response" in tables else []

@@ -6,17 +6,21 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from leukoflow.methods.cell_model import CellModel
 from leukoflow.methods.cells import call
+from leukoflow.methods.immunic import Immunic
+from leukoflow.stages import immunic
 from leukoflow.stages.steps import run_step
+from leukoflow.store.models import CellMethod
 
 CONFIDENT = 0.7
 """A cell with less confidence is `uncertain`."""
 
 
 def split_cells(
-    cells: pa.RecordBatch, expression: np.ndarray, measured: np.ndarray, model: CellModel
+    cells: pa.RecordBatch, expression: np.ndarray, measured: np.ndarray, model: CellMethod
 ) -> pa.RecordBatch:
+    if isinstance(model, Immunic):
+        return immunic.split_cells(cells, expression, measured, model)
     cell_type, subset, chance = (
         np.array(cells[name].to_numpy(zero_copy_only=False)) for name in ("cell_type", "subset", "chance")
     )
@@ -38,6 +42,7 @@ def split_cells(
             "subset": pa.array(subset, pa.string(), mask=poor | (subset == "")),
             "confidence": pa.array(confidence, mask=poor),
             "status": pa.array(status, pa.string()),
+            "immune_score": pa.array(cells["immune_chance"].to_numpy().round(4), mask=poor),
             "doublet_score": pa.array(doublet_score.round(3), mask=poor),
             "counts": cells["counts"],
             "genes": cells["genes"],
@@ -46,5 +51,5 @@ def split_cells(
     )
 
 
-def split_tcells(normalised: Path, annotated: Path, out: Path, model: CellModel, threads: int) -> None:
+def split_tcells(normalised: Path, annotated: Path, out: Path, model: CellMethod, threads: int) -> None:
     run_step(split_cells, normalised, (annotated, "annotated cells"), (out, "cells"), model, threads)

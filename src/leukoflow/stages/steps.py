@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from leukoflow.errors import InputError
-from leukoflow.methods.cell_model import CellModel
 from leukoflow.parallel import in_order
 from leukoflow.store.blocks import Block, BlockFile, read_blocks
 from leukoflow.store.files import Record
+from leukoflow.store.models import CellMethod
 from leukoflow.store.tables import read_batches, table_writer
 
-Step = Callable[[pa.RecordBatch, np.ndarray, np.ndarray, CellModel], pa.RecordBatch]
+Step = Callable[[pa.RecordBatch, np.ndarray, np.ndarray, CellMethod], pa.RecordBatch]
 """From cells, their normalised expression and the genes that were measured, to cells with more columns."""
 
 
@@ -38,14 +38,14 @@ def run_step(
     normalised: Path,
     earlier: tuple[Path, str] | None,
     out: tuple[Path, str],
-    model: CellModel,
+    model: CellMethod,
     threads: int,
 ) -> None:
     """Apply a step to every block of a normalised file. `earlier` and `out` are each a table's path and its kind."""
     with read_blocks(normalised, "normalised") as file:
         if file.record["model"] != model.digest:
             raise InputError(f"{normalised} was made for another model. Run normalise again with this one")
-        measured = [np.array(genes) != "" for genes in file.genes]
+        measured = [np.array(genes.symbols) != "" for genes in file.genes]
         blocks = beside(file, *earlier)[1] if earlier else file.blocks
         batches = in_order(lambda b: step(b.cells, b.values.toarray(), measured[b.library], model), blocks, threads)
         with table_writer(*out, file.record) as write:

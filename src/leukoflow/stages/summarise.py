@@ -1,5 +1,6 @@
 """Reduces a labelled sample to cell counts and pseudobulk expression, so that the gather never opens a matrix."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,9 +12,10 @@ from scipy import sparse
 from leukoflow.cell_types import State
 from leukoflow.genes import GeneMap
 from leukoflow.methods.cells import types_of
+from leukoflow.readers.samplesheet import published_names
 from leukoflow.stages.steps import beside
 from leukoflow.store.blocks import Block, read_blocks
-from leukoflow.store.files import Record
+from leukoflow.store.files import Record, whole_file
 from leukoflow.store.summary import SomeCells, Summary, write_summary
 from leukoflow.store.tables import table_writer
 
@@ -28,8 +30,7 @@ _NOMINAL_DEPTH = 2000.0
 class _Summariser:
     """The pseudobulk has the genes that every library measured."""
 
-    def __init__(self, record: Record, genes: list[list[str]]) -> None:
-        maps = [GeneMap(symbols) for symbols in genes]
+    def __init__(self, record: Record, maps: list[GeneMap]) -> None:
         self._record, self._genes = record, sorted(frozenset.intersection(*(features.measured for features in maps)))
         self._selectors = [features.selector(self._genes) for features in maps]
         known = [State(*state) for state in record["states"]]
@@ -39,11 +40,12 @@ class _Summariser:
         }
         self._cells = np.zeros(len(self._states), dtype=np.int64)
         self._totals, self._detected = np.zeros((2, len(self._states), len(self._genes)))
+        self._described = ["cell_type", *(("max_correlation", "immune_expression") if "gate" in record else ())]
         self._statuses: Counter[str] = Counter()
         self._measures: list[np.ndarray] = []
         self._some = (
             np.zeros(0, dtype=np.int64),
-            np.zeros(0, dtype=object),
+            np.zeros((0, len(self._described)), dtype=object),
             sparse.csr_array((0, len(self._genes)), dtype=np.float32),
         )
 
@@ -80,7 +82,8 @@ class _Summariser:
         kept = counted[hashes[counted] <= (self._some[0].max() if len(self._some[0]) == SOME_CELLS else np.inf)]
         every = np.append(self._some[0], hashes[kept])
         lowest = np.argsort(every, kind="stable")[:SOME_CELLS]
-        types = np.append(self._some[1], np.array(cell_type, dtype=object)[kept])
+        described = np.array([block.cells[name].to_pylist() for name in self._described], dtype=object).T
+        types = np.vstack([self._some[1], described[kept]])
         self._some = (
             every[lowest],
             types[lowest],
@@ -99,15 +102,17 @@ class _Summariser:
             "medians": medians,
         }
         detected = np.minimum(self._detected, self._cells[:, None]).astype(np.int32)
-        some = SomeCells(self._genes, self._some[1].tolist(), self._some[2].sorted_indices())
+        some = SomeCells(
+            self._genes,
+            dict(zip(self._described, self._some[1].T.tolist(), strict=True)),
+            self._some[2].sorted_indices(),
+        )
         return Summary(
             record, list(self._states), self._cells, self._genes, self._totals.astype(np.float32), detected, some
         )
 
 
-def summarise_blocks(
-    blocks: Iterable[Block], record: Record, genes: list[list[str]], cells_out: Path, out: Path
-) -> None:
+def summarise_blocks(blocks: Iterable[Block], record: Record, genes: list[GeneMap], cells_out: Path, out: Path) -> None:
     """Writes the cell table on the way."""
     summariser = _Summariser(record, genes)
     with table_writer(cells_out, "cells", record) as write:
@@ -115,6 +120,13 @@ def summarise_blocks(
             write(block.cells)
             summariser.add(block)
     write_summary(out, summariser.summary())
+
+
+def publish(cells: Path, summary: Path, folder: Path, file_name: str) -> None:
+    """Copy a sample's two files to where the results have them."""
+    for source, name in zip((cells, summary), published_names(file_name), strict=True):
+        with whole_file(folder / name) as draft:
+            shutil.copyfile(source, draft)
 
 
 def summarise(counts: Path, cells: Path, cells_out: Path, out: Path) -> None:

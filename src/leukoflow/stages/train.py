@@ -59,7 +59,8 @@ def _read_cells(path: Path, labelling: Labelling, rng: np.random.Generator, thre
         )
         if names is None or subsets is None:
             raise InputError(
-                f"{path}: it has no column {labelling.label if names is None else labelling.subset!r} that describes its cells"
+                f"{path}: it has no column {labelling.label if names is None else labelling.subset!r} that "
+                f"describes its cells"
             )
         labels = list(map(labelling.state, names, subsets))
         _, label_of = np.unique(np.array(labels), axis=0, return_inverse=True)
@@ -135,7 +136,7 @@ def read_references(
         allowed = np.array([fits[label] for label in file.labels]).reshape(-1, len(states))
         if not allowed.any():
             raise InputError(f"{file.reference.name} has no labelled cell of good quality")
-        references.append(_rows(replace(file.reference, allowed=allowed), allowed.any(axis=1)))
+        references.append(_rows(replace(file.reference, allowed=allowed), np.flatnonzero(allowed.any(axis=1))))
     return references, states
 
 

@@ -23,7 +23,7 @@ NO_RESULT = Result(np.nan, np.nan, np.nan, np.nan)
 def _hodges_lehmann(estimates: np.ndarray, spread: float, p_value: float) -> Result:
     ordered, cut = np.sort(estimates), int(len(estimates) / 2 - _Z * spread + 0.5)
     bounds = (ordered[cut - 1], ordered[-cut]) if cut > 0 else (np.nan, np.nan)
-    return Result(float(np.median(ordered)), *bounds, float(p_value))
+    return Result(float(np.median(ordered)), bounds[0], bounds[1], float(p_value))
 
 
 def rank_sum(values: np.ndarray, reference: np.ndarray) -> Result:
@@ -81,4 +81,4 @@ def roc_curve(score: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.n
     """False and true positive rates, from the highest threshold down."""
     from sklearn import metrics
 
-    return metrics.roc_curve(positive, score)[:2]  # type: ignore[no-any-return]
+    return metrics.roc_curve(positive, score)[:2]

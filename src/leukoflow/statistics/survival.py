@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
+from scipy.optimize import minimize
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import SurvfuncRight, survdiff
 
@@ -28,7 +29,12 @@ def cox(time: np.ndarray, event: np.ndarray, design: np.ndarray) -> CoxFit | Non
     spread = design.std(axis=0)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         try:
-            fit = PHReg(time, (design - design.mean(axis=0)) / spread, event, ties="efron").fit(tol=1e-10)
+            model = PHReg(time, (design - design.mean(axis=0)) / spread, event, ties="efron")
+            # Newton's method alone can overshoot on a skewed share, so a line search brings it near first.
+            near = minimize(
+                lambda slopes: (-model.loglike(slopes), -model.score(slopes)), np.zeros(len(spread)), jac=True, tol=1e-2
+            )
+            fit = model.fit(start_params=near.x, tol=1e-10)
         except np.linalg.LinAlgError:
             return None
         if not (np.isfinite(fit.bse).all() and abs(fit.params[0]) < _RUNAWAY):

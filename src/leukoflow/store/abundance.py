@@ -29,3 +29,12 @@ def types_path(out: Path) -> Path:
 def read_abundance(path: Path) -> Abundance:
     record, batches = read_batches(path, "abundance")
     return Abundance(pa.Table.from_batches(batches), record)
+
+
+def joined(results: list[Abundance]) -> Abundance:
+    """Several tables' results as one, with each type's coverage in the worst of them."""
+    types = [
+        min(own, key=lambda row: row["markers_measured"])
+        for own in zip(*(result.record["types"] for result in results), strict=True)
+    ]
+    return Abundance(pa.concat_tables(result.table for result in results), results[0].record | {"types": types})

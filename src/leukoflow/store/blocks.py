@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from leukoflow.genes import GeneMap
 from leukoflow.readers.hdf5_arrays import text
 from leukoflow.readers.matrix import reading
 from leukoflow.store.files import Record
@@ -29,17 +30,18 @@ class Block:
 @dataclass(frozen=True)
 class BlockFile:
     record: Record
-    genes: list[list[str]]
-    """For each library, the symbol of each column. It is empty where the column is no gene, or was not measured."""
+    genes: list[GeneMap]
+    """For each library. A column's symbol is empty where it is no gene, or was not measured."""
     blocks: Iterator[Block]
 
 
 @contextmanager
-def block_writer(path: Path, kind: str, record: Record, genes: list[list[str]]) -> Iterator[Callable[[Block], None]]:
+def block_writer(path: Path, kind: str, record: Record, genes: list[GeneMap]) -> Iterator[Callable[[Block], None]]:
     with hdf5_writer(path, kind, record) as file:
         blocks = file.create_group("blocks")
-        for library, symbols in enumerate(genes):
-            write_text_array(file, f"genes/{library}", symbols)
+        for library, features in enumerate(genes):
+            write_text_array(file, f"genes/{library}", features.symbols)
+            write_text_array(file, f"names/{library}", features.names)
         yield lambda block: _write_block(blocks.create_group(str(len(blocks))), block)
 
 
@@ -70,10 +72,13 @@ def read_blocks(path: Path, kind: str) -> Iterator[BlockFile]:
                     {n: text(stored[n]) if stored[n].dtype.kind == "S" else stored[n][:] for n in names}
                 )
                 arrays = group["data"][:].astype(np.float32), group["indices"][:].astype(np.int32), group["indptr"][:]
-                values = sparse.csr_array(arrays, shape=(len(cells), len(genes[library])))
+                values = sparse.csr_array(arrays, shape=(len(cells), len(genes[library].symbols)))
                 values.check_format()
                 yield Block(library, cells, values)
 
     with hdf5_reader(path, kind) as (file, record):
-        genes = [text(file[f"genes/{library}"]).to_pylist() for library in range(len(file["genes"]))]
+        genes = [
+            GeneMap(text(file[f"genes/{library}"]).to_pylist(), names=text(file[f"names/{library}"]).to_pylist())
+            for library in range(len(file["genes"]))
+        ]
         yield BlockFile(record, genes, blocks())

@@ -36,7 +36,7 @@ class Expression:
 
 def write_bulk_table(path: Path, table: BulkTable, genes: GeneMap, record: Record) -> None:
     with hdf5_writer(path, TABLE, record) as file:
-        for name, texts in {"samples": table.samples, "names": table.features.names, "genes": genes.symbols}.items():
+        for name, texts in {"samples": table.samples, "names": genes.names, "genes": genes.symbols}.items():
             write_text_array(file, name, texts)
         values = file.create_dataset("values", (len(genes.symbols), len(table.samples)), dtype=np.float32)
         for rows, block in table.row_blocks():
@@ -47,7 +47,7 @@ def write_bulk_table(path: Path, table: BulkTable, genes: GeneMap, record: Recor
 def read_bulk_table(path: Path) -> Iterator[tuple[BulkTable, GeneMap, Record]]:
     with hdf5_reader(path, TABLE) as (file, record):
         samples, names, genes = (text(file[name]).to_pylist() for name in ("samples", "names", "genes"))
-        yield BulkTable(samples, Features(names), file["values"], {}), GeneMap(genes), record
+        yield BulkTable(samples, Features(names), file["values"], {}), GeneMap(genes, names=names), record
 
 
 def write_expression(path: Path, expression: Expression) -> None:

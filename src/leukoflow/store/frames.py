@@ -8,10 +8,23 @@ import pyarrow as pa
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.sheets import unescaped
 from leukoflow.store.files import Record
-from leukoflow.store.tables import write_table
+from leukoflow.store.tables import suffix_of, write_table
 
 _TEXT_COLUMNS = (
-    *("sample", "patient", "question", "assay", "stratum", "group", "time_point", "measure", "comparison", "variable"),
+    *(
+        "barcode",
+        "subset",
+        "sample",
+        "patient",
+        "question",
+        "assay",
+        "stratum",
+        "group",
+        "time_point",
+        "measure",
+        "comparison",
+        "variable",
+    ),
     *("model", "side", "cell_type", "gene", "genes", "pathway", "collection", "test", "reason", "notes", "method"),
 )
 
@@ -23,14 +36,24 @@ def write_frame(path: Path, frame: pd.DataFrame, kind: str, record: Record | Non
     write_table(path, table.cast(schema), kind, record)
 
 
-def read_frame(path: Path, all_text: bool = False) -> pd.DataFrame:
+def read_result(path: Path) -> pd.DataFrame:
+    """A table that `--out` wrote, in any of its formats."""
+    if (suffix := suffix_of(path)) not in (".parquet", ".arrow"):
+        return read_frame(path, separator="\t" if suffix.startswith(".tsv") else ",").replace(
+            {"cell_type": {"": None}, "subset": {"": None}}
+        )
+    with reading(path):
+        return (pd.read_parquet if suffix == ".parquet" else pd.read_feather)(path)
+
+
+def read_frame(path: Path, all_text: bool = False, separator: str = "\t") -> pd.DataFrame:
     """One of our own TSV files. Ids stay text, and a missing one is an empty string."""
     with reading(path):
-        header = pd.read_csv(path, sep="\t", nrows=0).columns
+        header = pd.read_csv(path, sep=separator, nrows=0).columns
         text = [name for name in header if all_text or name in _TEXT_COLUMNS]
         frame = pd.read_csv(
             path,
-            sep="\t",
+            sep=separator,
             dtype=dict.fromkeys(text, object),
             keep_default_na=False,
             na_values={name: [""] for name in header if name not in text},

@@ -1,8 +1,7 @@
 """A model on disk: `model.json` and `arrays.npz`. Neither can hold code."""
 
-import json
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from leukoflow.readers.matrix import reading
 from leukoflow.store.files import Record, read_stamp, sha256, stamp, whole_file, write_text
 
 BUILT_IN = Path(__file__).parents[1] / "data" / "models"
-ASSAY_OF_KIND = {"single-cell model": "single_cell", "bulk model": "bulk", "response model": "response"}
 
 
 def save_model(folder: Path, kind: str, description: Record, arrays: dict[str, np.ndarray]) -> None:
@@ -30,19 +28,9 @@ def describe_model(folder: Path, kind: str) -> Record:
     return description | {"digest": sha256([folder / "model.json"])[:16]}
 
 
-def load_arrays(folder: Path, description: Record) -> dict[str, np.ndarray]:
+def load_arrays(folder: Path, description: Record) -> dict[str, Any]:
     with reading(folder):
         if sha256([folder / "arrays.npz"]) != description["arrays_sha256"]:
             raise InputError("arrays.npz is damaged, or belongs to another model")
         with np.load(folder / "arrays.npz") as arrays:
             return dict(arrays)
-
-
-def models_by_assay(folders: Iterable[Path]) -> dict[str, Path]:
-    found: dict[str, Path] = {}
-    for folder in folders:
-        with reading(folder):
-            assay = ASSAY_OF_KIND[json.loads((folder / "model.json").read_bytes())["kind"]]
-        if found.setdefault(assay, folder) != folder:
-            raise InputError(f"{found[assay]} and {folder} are both {assay} models. Give one")
-    return found

@@ -26,7 +26,10 @@ def _listed(outdir: Path) -> set[str]:
 
 @contextmanager
 def claim_folder(outdir: Path, inputs: list[Path]) -> Iterator[Path]:
-    """Gives a hidden folder to write the results and their manifest in. They replace the last run's when all is done."""
+    """Gives a hidden folder to write the results and their manifest in.
+
+    They replace the last run's when all is done.
+    """
     staging, ours = outdir / WORK / "staging", _listed(outdir)
     if read := [name for name in ours if (outdir / name).resolve() in {path.resolve() for path in inputs}]:
         raise InputError(f"{listing(read)} in {outdir} is both an input and an earlier result. Choose another --outdir")
@@ -49,7 +52,8 @@ def _publish(staging: Path, outdir: Path, old: set[str]) -> None:
     new = _listed(staging)
     if others := sorted(name for name in new - old if (outdir / name).exists()):
         raise InputError(
-            f"{outdir} holds {listing(others)}, which leukoflow did not write and would overwrite. Move it, or choose another --outdir"
+            f"{outdir} holds {listing(others)}, which leukoflow did not write and would overwrite. Move it, or "
+            f"choose another --outdir"
         )
     # The report goes first and comes back last, so that a folder with a report is a whole one.
     write_manifest(outdir, [*old, *new])

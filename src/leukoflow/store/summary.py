@@ -3,13 +3,14 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 from scipy import sparse
 
 from leukoflow.cell_types import State
-from leukoflow.store.files import Record
+from leukoflow.store.files import Record, stamp
 from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer
 
 KIND = "sample summary"
@@ -20,7 +21,8 @@ class SomeCells:
     """A few cells for the map, in an order of which any first part is a fair sample."""
 
     genes: list[str]
-    cell_types: list[str]
+    described: dict[str, list[Any]]
+    """Their `cell_type`, and for ImmunIC their place on the gate's plane."""
     counts: sparse.csr_array
 
 
@@ -39,9 +41,13 @@ class Summary:
 
 
 def write_summary(path: Path, summary: Summary) -> None:
-    some = summary.some.counts
-    with hdf5_writer(path, KIND, summary.record) as file:
-        file.attrs["states"], file.attrs["some_types"] = json.dumps(summary.states), json.dumps(summary.some.cell_types)
+    # In one order, so that the stages in turn and the single pass write the same bytes.
+    some, record = (
+        summary.some.counts,
+        json.loads(stamp(KIND, summary.record), object_pairs_hook=lambda pairs: dict(sorted(pairs))),
+    )
+    with hdf5_writer(path, KIND, record) as file:
+        file.attrs["states"], file["some/described"] = json.dumps(summary.states), json.dumps(summary.some.described)
         file["cells"], file["some/indptr"] = summary.cells, some.indptr
         arrays = {"genes": np.array(summary.genes, dtype="S"), "some/data": some.data, "some/indices": some.indices}
         for name, values in (arrays | {"counts": summary.counts, "detected": summary.detected}).items():
@@ -61,7 +67,7 @@ def read_summary(path: Path, some_cells: int = 0) -> Summary:
         arrays = file["some/data"][: indptr[-1]], file["some/indices"][: indptr[-1]], indptr
         some = SomeCells(
             genes,
-            json.loads(file.attrs["some_types"])[:some_cells],
+            {name: values[:some_cells] for name, values in json.loads(file["some/described"][()]).items()},
             sparse.csr_array(arrays, shape=(len(indptr) - 1, len(genes))),
         )
         return Summary(record, _states(file), file["cells"][:], genes, file["counts"][:], file["detected"][:], some)

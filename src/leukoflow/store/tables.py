@@ -2,12 +2,14 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from isal import igzip
 
@@ -17,6 +19,7 @@ from leukoflow.store.files import Record, read_stamp, stamp, whole_file
 
 SUFFIXES = (".tsv", ".csv", ".tsv.gz", ".csv.gz", ".parquet", ".arrow")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_FORMULA = f"^[{re.escape(''.join(FORMULA_STARTS))}]"
 
 
 def suffix_of(path: Path) -> str:
@@ -71,8 +74,8 @@ def read_batches(path: Path, kind: str) -> tuple[Record, Iterator[pa.RecordBatch
 
 def _lines(batch: pa.RecordBatch, delimiter: str) -> bytes:
     """Arrow is fast but quotes all text or none, so the rare batch with awkward text takes the slower way."""
-    texts = (text for column in batch.columns if pa.types.is_string(column.type) for text in column.to_pylist())
-    if not any(text.startswith(FORMULA_STARTS) for text in texts if text):
+    texts = (column for column in batch.columns if pa.types.is_string(column.type))
+    if not any(pc.match_substring_regex(column, _FORMULA).true_count for column in texts):
         sink = io.BytesIO()
         try:
             options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none")

@@ -1,0 +1,32 @@
+"""Runs the real CellTypist package from file to file. `pickle` first makes its model from the published weights."""
+
+import sys
+
+import celltypist
+import numpy as np
+import scanpy
+
+
+def pickle_model(weights: str, out: str) -> None:
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
+
+    arrays, classifier, scaler = np.load(weights), LogisticRegression(), StandardScaler()
+    classifier.coef_, classifier.intercept_ = arrays["coef"].astype(float), arrays["intercept"].astype(float)
+    classifier.classes_, classifier.features = arrays["classes"].astype(object), arrays["genes"].astype(object)
+    scaler.mean_, scaler.scale_ = arrays["mean"].astype(float), arrays["scale"].astype(float)
+    scaler.var_, classifier.n_features_in_ = scaler.scale_**2, len(classifier.features)
+    celltypist.models.Model(
+        classifier, scaler, {"date": "", "details": "", "url": "", "source": "", "version": ""}
+    ).write(out)
+
+
+def label(matrix: str, model: str, out: str) -> None:
+    cells = scanpy.read_h5ad(matrix)
+    scanpy.pp.normalize_total(cells, target_sum=1e4)
+    scanpy.pp.log1p(cells)
+    celltypist.annotate(cells, model=celltypist.models.Model.load(model)).predicted_labels.to_csv(out, sep="\t")
+
+
+if __name__ == "__main__":
+    pickle_model(*sys.argv[2:]) if sys.argv[1] == "pickle" else label(*sys.argv[1:])

@@ -1,0 +1,131 @@
+"""Makes large inputs for timing, from real cells and tumours. They are kept in build/inputs."""
+
+from functools import cache
+from pathlib import Path
+
+import anndata
+import h5py
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from isal import igzip
+from scipy import sparse
+
+from training.data import DATA
+
+FOLDER = Path(__file__).parents[1] / "build" / "inputs"
+
+
+@cache
+def _real_cells() -> tuple[sparse.csr_matrix, list[str]]:
+    """996 blood cells on 33,538 genes, with 1,100 genes a cell. No model was trained on them."""
+    with h5py.File(DATA / "native/single_cell/cellranger_v3_h5/pbmc_1k_v2_filtered_feature_bc_matrix.h5") as file:
+        arrays = [file[f"matrix/{name}"][:] for name in ("data", "indices", "indptr")]
+        names = list(anndata.utils.make_index_unique(pd.Index(file["matrix/features/name"][:].astype(str))))
+    return sparse.csr_matrix(
+        tuple(arrays), shape=(len(arrays[2]) - 1, len(names)), dtype=np.float32
+    ).sorted_indices(), names
+
+
+def cells(count: int, form: str, seed: int = 0) -> Path:
+    """`form` is csr.h5ad, csc.h5ad, cellranger.h5, mtx or csv.gz."""
+    path = FOLDER / f"{count}_{seed}_{form}"
+    if path.exists():
+        return path
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    real, genes = _real_cells()
+    picks, barcodes = (
+        np.random.default_rng(seed).integers(real.shape[0], size=count),
+        [f"cell{number}" for number in range(count)],
+    )
+    if form.endswith(".h5ad"):
+        matrix = real[picks] if form == "csr.h5ad" else real[picks].tocsc()
+        anndata.AnnData(matrix, pd.DataFrame(index=barcodes), pd.DataFrame(index=genes)).write_h5ad(
+            path, compression="gzip", compression_opts=1 if count > 100_000 else 4
+        )
+    elif form == "cellranger.h5":
+        _write_cell_ranger(path, real[picks], genes, barcodes)
+    elif form == "mtx":
+        _write_matrix_market(path, real, picks, genes, barcodes)
+    else:
+        _write_text(path, real[picks].T.astype(np.int32).tocsr(), genes, barcodes)
+    return path
+
+
+def _write_cell_ranger(path: Path, matrix: sparse.csr_matrix, genes: list[str], barcodes: list[str]) -> None:
+    with h5py.File(path, "w") as file:
+        for name, dtype in (("data", np.int32), ("indices", np.int64), ("indptr", np.int64)):
+            values = getattr(matrix, name)
+            file.create_dataset(
+                f"matrix/{name}",
+                data=values,
+                dtype=dtype,
+                chunks=(min(80_000, len(values)),),
+                shuffle=True,
+                compression="gzip",
+                compression_opts=1,
+            )
+        file["matrix/shape"], file["matrix/barcodes"] = matrix.shape[::-1], np.array(barcodes, dtype="S")
+        file["matrix/features/name"] = np.array(genes, dtype="S")
+
+
+def _write_matrix_market(
+    folder: Path, real: sparse.csr_matrix, picks: np.ndarray, genes: list[str], barcodes: list[str]
+) -> None:
+    folder.mkdir()
+    for name, lines in (("features", (f"{gene}\t{gene}\tGene Expression" for gene in genes)), ("barcodes", barcodes)):
+        (folder / f"{name}.tsv.gz").write_bytes(igzip.compress("".join(f"{line}\n" for line in lines).encode()))
+    with igzip.open(folder / "matrix.mtx.gz", "wb") as file:
+        file.write(
+            (
+                f"%%MatrixMarket matrix coordinate integer general\n{len(genes)} {len(picks)} "
+                f"{np.diff(real.indptr)[picks].sum()}\n"
+            ).encode()
+        )
+        for start in range(0, len(picks), 5000):
+            block = real[picks[start : start + 5000]].tocoo()
+            table = pa.table(
+                [block.col + 1, block.row + start + 1, block.data.astype(np.int32)], ["gene", "cell", "count"]
+            )
+            pyarrow.csv.write_csv(
+                table, file, pyarrow.csv.WriteOptions(include_header=False, delimiter=" ", batch_size=1 << 18)
+            )
+
+
+def _write_text(path: Path, by_gene: sparse.csr_matrix, genes: list[str], barcodes: list[str]) -> None:
+    with igzip.open(path, "wt") as file:
+        file.write(",".join(["gene", *barcodes]) + "\n")
+        for gene, row in zip(genes, by_gene, strict=True):
+            fields = ["0"] * len(barcodes)
+            for cell, count in zip(row.indices.tolist(), row.data.tolist(), strict=True):
+                fields[cell] = str(count)
+            file.write(f"{gene},{','.join(fields)}\n")
+
+
+def tumours(count: int) -> Path:
+    """A TSV of 20,501 genes by that many samples, named s0, s1 and so on."""
+    path = FOLDER / f"{count}_tumours.tsv"
+    if not path.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        real = (
+            pd.read_parquet(DATA / "cohorts/tcga_coadread/expression.parquet").set_index("gene").astype(float).round(2)
+        )
+        picks = np.random.default_rng(0).integers(real.shape[1], size=count)
+        with path.open("w") as file:
+            file.write("\t".join(["gene", *(f"s{number}" for number in range(count))]) + "\n")
+            for gene, row in zip(real.index, real.to_numpy().astype(str).astype(object), strict=True):
+                file.write("\t".join([gene, *row[picks]]) + "\n")
+    return path
+
+
+def cohort(samples: int, cells_each: int) -> Path:
+    """A samplesheet of two groups. Eight distinct files are linked under all the names."""
+    folder = FOLDER / f"cohort_{samples}_{cells_each}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for number in range(samples):
+        if not (link := folder / f"s{number}.h5").exists():
+            link.hardlink_to(cells(cells_each, "cellranger.h5", seed=number // 2 % 8))
+    rows = "".join(f"s{number},s{number}.h5,single_cell,{'ab'[number % 2]}\n" for number in range(samples))
+    (folder / "samplesheet.csv").write_text(f"sample,path,assay,group\n{rows}")
+    return folder / "samplesheet.csv"

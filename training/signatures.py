@@ -1,0 +1,68 @@
+"""Builds the built-in signatures of ImmunIC and ImmuCellAI, and those of the folds.
+
+It reads nothing of the authors'.
+"""
+
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from leukoflow.learn.immunic_signature import build_immunic
+from leukoflow.learn.references import Reference
+from leukoflow.methods.immucellai import INFILTRATING, LAYERS
+from leukoflow.stages.train_signatures import immucellai_from, with_svm
+from leukoflow.store.model_folder import BUILT_IN
+from leukoflow.store.signatures import save_immucellai, save_immunic
+from training import bulk_recipe, cell_references
+from training.data import DATA
+from training.folds import CELL_FOLDS, FOLDER, SHARING_DONORS
+from training.response import before_treatment, peer_aucs
+
+TYPES = [*INFILTRATING, "NKT", "Gamma_delta", *LAYERS]
+
+
+def _provenance(references: list[Reference], seed: int) -> dict[str, object]:
+    return {"seed": seed, "trained_on": [reference.name for reference in references]}
+
+
+def _immunic(references: list[Reference], folder: Path, seed: int) -> None:
+    with threadpool_limits(1):
+        signature, record = build_immunic(
+            references, cell_references.STATES, seed, repeats=5 if folder.parent == BUILT_IN else 0
+        )
+    save_immunic(folder, signature, _provenance(references, seed) | record)
+
+
+def build_immunic_signatures(seed: int, workers: int) -> None:
+    references = cell_references.cell_references()
+    seen = [[reference for reference in references if reference.study not in studies] for studies in (*CELL_FOLDS, ())]
+    folders = [*(FOLDER / f"immunic_{fold}" for fold in range(len(CELL_FOLDS))), BUILT_IN / "immunic"]
+    with ProcessPoolExecutor(workers) as pool:
+        list(pool.map(_immunic, seen, folders, [seed] * len(seen)))
+
+
+def build_immucellai_signatures(seed: int, workers: int) -> None:
+    """One fold leaves out every study that may share donors with a measured mixture."""
+    references, recipe = bulk_recipe.bulk_references(), bulk_recipe.recipe()
+    weights = np.array([recipe.settings[0].subsets.get(state, 1) for state in recipe.states])
+    parents, tumours = (
+        {name: list(own) for name, own in LAYERS.items()},
+        DATA / "cohorts" / "tcga_coadread" / "expression.parquet",
+    )
+    seen = [reference for reference in references if reference.study not in SHARING_DONORS]
+    save_immucellai(
+        FOLDER / "immucellai",
+        immucellai_from(seen, recipe, parents, TYPES, tumours, seed, weights),
+        _provenance(seen, seed),
+    )
+    cohorts = peer_aucs().index
+    tables, outcomes = (
+        [DATA / "cohorts" / name / "expression.parquet" for name in cohorts],
+        [before_treatment(name) for name in cohorts],
+    )
+    signature = with_svm(
+        immucellai_from(references, recipe, parents, TYPES, tumours, seed, weights), tables, outcomes, seed
+    )
+    save_immucellai(BUILT_IN / "immucellai", signature, _provenance(references, seed))
