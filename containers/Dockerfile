@@ -10,14 +10,14 @@ ENV PATH=/opt/leukoflow/bin:/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 MPLCONFIGD
 FROM base AS dependencies
 ARG PACKAGES
 RUN --mount=type=bind,source=dependencies,target=/wheels \
-    python3 /wheels/pip-*.whl/pip install --quiet --no-index --no-cache-dir --no-compile --find-links /wheels \
+    python3 "$(echo /wheels/pip-*.whl)/pip" install --quiet --no-index --no-cache-dir --no-compile --find-links /wheels \
         --constraint /wheels/requirements.lock ${PACKAGES} \
     && sh /wheels/trim.sh /opt/leukoflow/lib/python3*/site-packages
 
 FROM dependencies
 ARG PRODUCT
 RUN --mount=type=bind,source=dependencies,target=/wheels --mount=type=bind,source=product,target=/product \
-    python3 /wheels/pip-*.whl/pip install --quiet --no-index --no-cache-dir --no-deps /product/leukoflow-*.whl \
+    python3 "$(echo /wheels/pip-*.whl)/pip" install --quiet --no-index --no-cache-dir --no-deps /product/leukoflow-*.whl \
     && mkdir /opt/leukoflow/stages && mv /opt/leukoflow/bin/*.py /opt/leukoflow/stages
 ARG STAGE
 RUN ln -s ../stages/${STAGE}.py /opt/leukoflow/bin/ && ${STAGE}.py --version

@@ -53,7 +53,8 @@ def main() -> None:
     parser.add_argument("--base", help="a Debian image with Python 3.11, in place of the official one")
     parser.add_argument("--push", action="store_true")
     parser.add_argument("--sif", type=Path, help="also convert the images for Apptainer, into this folder")
-    given = parser.parse_args()
+    parser.epilog = "Any other option goes to the engine's build command."
+    given, for_engine = parser.parse_known_args()
     version = fetch_wheels({*listed["every_stage"], *(name for own in listed["stages"].values() for name in own)})
     # Docker sees a change in the mounted wheel by itself. Podman needs telling.
     product = next((CONTEXT / "product").glob("*.whl")).stat().st_mtime_ns
@@ -66,7 +67,18 @@ def main() -> None:
             "BASE": given.base,
         }
         flags = [f"--build-arg={name}={value}" for name, value in arguments.items() if value]
-        run(given.engine, "build", "--quiet", "--file", HERE / "Dockerfile", "--tag", image, *flags, CONTEXT)
+        run(
+            given.engine,
+            "build",
+            "--quiet",
+            "--file",
+            HERE / "Dockerfile",
+            "--tag",
+            image,
+            *flags,
+            *for_engine,
+            CONTEXT,
+        )
         if given.push:
             run(given.engine, "push", image)
         if given.sif:

@@ -5,13 +5,12 @@ tools=$1
 root=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "$tools"
 export CONTAINERS_CONF=$tools/containers.conf
-limit() { local value; value=$(ulimit "$1"); [ "$value" = unlimited ] && echo 65535 || echo "$value"; }
 cat > "$CONTAINERS_CONF" <<CONF
 [engine]
 runtime = "runc"
 [containers]
 netns = "none"
-default_ulimits = ["nofile=$(limit -Hn):$(limit -Hn)", "nproc=$(limit -Hu):$(limit -Hu)"]
+default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
 CONF
 
 if ! podman image exists localhost/leukoflow-test-base; then
@@ -22,4 +21,5 @@ if ! podman image exists localhost/leukoflow-test-base; then
     tar -C "$base" -c . | podman import --quiet - localhost/leukoflow-test-base
     rm -rf "$base"
 fi
-"${PYTHON:-python3}" "$root/containers/build.py" --engine podman --base localhost/leukoflow-test-base
+"${PYTHON:-python3}" "$root/containers/build.py" --engine podman --base localhost/leukoflow-test-base \
+    --network=none --ulimit="nofile=4096:4096" --ulimit="nproc=4096:4096" "${@:2}"
