@@ -1,13 +1,14 @@
 #!/usr/bin/env nextflow
 
-include { PLAN        } from './modules/plan/main'
-include { SINGLE_CELL } from './workflows/single_cell'
-include { BULK        } from './workflows/bulk'
-include { COHORT      } from './workflows/cohort'
+include { PLAN                                                         } from './modules/plan/main'
+include { SINGLE_CELL                                                  } from './workflows/single_cell'
+include { BULK                                                         } from './workflows/bulk'
+include { COHORT                                                       } from './workflows/cohort'
 include { checkParams ; countOf ; helpText ; isOn ; optionsOf ; quoted } from './workflows/params'
-include { codeDigest ; modelFor                              } from './workflows/models'
-include { checkOutdir                                       } from './workflows/results'
-include { folderOf ; optionalFile ; samplesOf                } from './workflows/samples'
+include { codeDigest ; modelFor                                        } from './workflows/models'
+include { checkOutdir                                                  } from './workflows/results'
+include { folderOf ; optionalFile                                      } from './workflows/files'
+include { samplesOf                                                    } from './workflows/samples'
 
 workflow {
     if (isOn(params.help)) {

@@ -1,5 +1,6 @@
 """Makes large inputs for timing, from real cells and tumours. They are kept in build/inputs."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from isal import igzip
+from isal import igzip, isal_zlib
 from scipy import sparse
 
 from training.data import DATA
@@ -39,13 +40,24 @@ def cells(count: int, form: str, seed: int = 0) -> Path:
         np.random.default_rng(seed).integers(real.shape[0], size=count),
         [f"cell{number}" for number in range(count)],
     )
+    by_cell = (real[picks[start : start + 5000]] for start in range(0, count, 5000))
     if form.endswith(".h5ad"):
-        matrix = real[picks] if form == "csr.h5ad" else real[picks].tocsc()
-        anndata.AnnData(matrix, pd.DataFrame(index=barcodes), pd.DataFrame(index=genes)).write_h5ad(
-            path, compression="gzip", compression_opts=1 if count > 100_000 else 4
-        )
+        small = form == "csr.h5ad" and count <= 100_000
+        described = pd.DataFrame(index=barcodes), pd.DataFrame(index=genes)
+        anndata.AnnData(real[picks] if small else None, *described).write_h5ad(path, compression="gzip")
+        if not small:
+            by_gene = (real[:, start : start + 200][picks].tocsc() for start in range(0, len(genes), 200))
+            with h5py.File(path, "a") as file:
+                group = file.create_group("X")
+                group.attrs.update(
+                    {"encoding-type": f"{form[:3]}_matrix", "encoding-version": "0.1.0", "shape": (count, len(genes))}
+                )
+                _write_sparse(group, by_cell if form == "csr.h5ad" else by_gene, np.float32, np.int32, shuffle=False)
     elif form == "cellranger.h5":
-        _write_cell_ranger(path, real[picks], genes, barcodes)
+        with h5py.File(path, "w") as file:
+            _write_sparse(file.create_group("matrix"), by_cell, np.int32, np.int64, shuffle=True)
+            file["matrix/shape"], file["matrix/barcodes"] = (len(genes), count), np.array(barcodes, dtype="S")
+            file["matrix/features/name"] = np.array(genes, dtype="S")
     elif form == "mtx":
         _write_matrix_market(path, real, picks, genes, barcodes)
     else:
@@ -53,21 +65,30 @@ def cells(count: int, form: str, seed: int = 0) -> Path:
     return path
 
 
-def _write_cell_ranger(path: Path, matrix: sparse.csr_matrix, genes: list[str], barcodes: list[str]) -> None:
-    with h5py.File(path, "w") as file:
-        for name, dtype in (("data", np.int32), ("indices", np.int64), ("indptr", np.int64)):
-            values = getattr(matrix, name)
-            file.create_dataset(
-                f"matrix/{name}",
-                data=values,
-                dtype=dtype,
-                chunks=(min(80_000, len(values)),),
-                shuffle=True,
-                compression="gzip",
-                compression_opts=1,
-            )
-        file["matrix/shape"], file["matrix/barcodes"] = matrix.shape[::-1], np.array(barcodes, dtype="S")
-        file["matrix/features/name"] = np.array(genes, dtype="S")
+def _write_sparse(
+    group: h5py.Group, blocks: Iterator[sparse.spmatrix], data: type, indices: type, shuffle: bool
+) -> None:
+    """Compresses the chunks itself, as HDF5 would take many minutes over a million cells."""
+    chunk, lengths = 80_000, [np.zeros(1, dtype=np.int64)]
+    waiting = {"data": np.zeros(0, dtype=data), "indices": np.zeros(0, dtype=indices)}
+    for name, values in waiting.items():
+        group.create_dataset(
+            name, (0,), values.dtype, maxshape=(None,), chunks=(chunk,), compression="gzip", shuffle=shuffle
+        )
+    for block in blocks:
+        lengths.append(np.diff(block.indptr))
+        for name, dataset in group.items():
+            values, start = np.concatenate([waiting[name], getattr(block, name).astype(dataset.dtype)]), len(dataset)
+            whole, waiting[name] = np.split(values, [len(values) // chunk * chunk])
+            dataset.resize((start + len(whole),))
+            for number, part in enumerate(whole.view(np.uint8).reshape(-1, chunk, values.itemsize)):
+                dataset.id.write_direct_chunk(
+                    (start + number * chunk,), isal_zlib.compress((part.T if shuffle else part).tobytes())
+                )
+    for name, rest in waiting.items():
+        group[name].resize((len(group[name]) + len(rest),))
+        group[name][len(group[name]) - len(rest) :] = rest
+    group["indptr"] = np.cumsum(np.concatenate(lengths))
 
 
 def _write_matrix_market(

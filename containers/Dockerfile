@@ -9,6 +9,7 @@ ENV PATH=/opt/leukoflow/bin:/usr/local/bin:/usr/bin:/bin LANG=C.UTF-8 MPLCONFIGD
 
 FROM base AS dependencies
 ARG PACKAGES
+ARG LOCK
 RUN --mount=type=bind,source=dependencies,target=/wheels \
     python3 "$(echo /wheels/pip-*.whl)/pip" install --quiet --no-index --no-cache-dir --no-compile --find-links /wheels \
         --constraint /wheels/requirements.lock ${PACKAGES} \

@@ -2,6 +2,7 @@
 """Builds every stage's image, with Docker or Podman. It needs only Python and pip."""
 
 import argparse
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -56,12 +57,14 @@ def main() -> None:
     parser.epilog = "Any other option goes to the engine's build command."
     given, for_engine = parser.parse_known_args()
     version = fetch_wheels({*listed["every_stage"], *(name for own in listed["stages"].values() for name in own)})
-    # Docker sees a change in the mounted wheel by itself. Podman needs telling.
+    # Docker sees a change in a mounted file by itself. Podman needs telling.
+    lock = hashlib.sha256((HERE / "requirements.lock").read_bytes() + (HERE / "trim.sh").read_bytes()).hexdigest()
     product = next((CONTEXT / "product").glob("*.whl")).stat().st_mtime_ns
     for stage, own in listed["stages"].items():
         image = f"{given.registry}/leukoflow/{stage}:{version}"
         arguments = {
             "PACKAGES": " ".join(listed["every_stage"] + own),
+            "LOCK": lock,
             "PRODUCT": product,
             "STAGE": stage,
             "BASE": given.base,

@@ -1,12 +1,15 @@
 """`leukoflow run` keeps Nextflow's promises: it resumes, leaves nothing stale and deletes nothing of others'."""
 
+import os
 import resource
+import signal
 import subprocess
 import sys
 import time
 
 import pytest
 
+from leukoflow.processes import in_processes
 from tests.conftest import EXAMPLE_OPTIONS, EXAMPLES, TUMOURS
 from tests.helpers import command, write_h5ad
 from tests.nextflow.launch import assert_same_results
@@ -61,3 +64,12 @@ def test_a_write_that_fails_leaves_nothing(tmp_path, stage, name):
     )
     assert "File too large" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def dies_on_three(item, threads):
+    if item == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_killed_worker_costs_only_its_own_sample():
+    assert dict(in_processes(dies_on_three, list(range(8)), 2)) == {item: item != 3 for item in range(8)}

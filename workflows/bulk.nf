@@ -2,7 +2,7 @@ include { QC               } from '../modules/qc/main'
 include { NORMALISE        } from '../modules/normalise/main'
 include { DECONVOLVE       } from '../modules/deconvolve/main'
 include { PREDICT_RESPONSE } from '../modules/predict_response/main'
-include { eachFile         } from './samples'
+include { eachFile         } from './files'
 
 workflow BULK {
     take:
@@ -22,7 +22,10 @@ workflow BULK {
     alone = QC.out.counts.map { meta, path -> [meta + response.meta + [options: ''], path] }
     DECONVOLVE(model.meta.method == 'immucellai' ? together : NORMALISE.out.normalised, model.folder)
     PREDICT_RESPONSE(model.meta.method == 'immucellai' ? together : alone, response.folder)
+    results = DECONVOLVE.out.abundance
+        .mix(PREDICT_RESPONSE.out.scores, QC.out.failed, NORMALISE.out.failed, DECONVOLVE.out.failed, PREDICT_RESPONSE.out.failed)
+        .flatMap { meta, paths -> eachFile(meta, paths) }
 
     emit:
-    results = DECONVOLVE.out.abundance.mix(QC.out.failed, NORMALISE.out.failed, DECONVOLVE.out.failed, PREDICT_RESPONSE.out.scores, PREDICT_RESPONSE.out.failed).flatMap { meta, paths -> eachFile(meta, paths) }
+    results
 }

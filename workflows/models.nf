@@ -1,7 +1,7 @@
 // Finds the model for each assay, and the digests that make -resume notice a change in it or in the code.
 
 include { isOn         } from './params'
-include { optionalFile } from './samples'
+include { optionalFile } from './files'
 
 def digestOf(paths) {
     def digest = java.security.MessageDigest.getInstance('SHA-256')

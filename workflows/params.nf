@@ -36,7 +36,7 @@ def checkParams(given) {
         def nearest = known.max { name -> pairs.intersect(letterPairs(name)).size() / (name.size() + pairs.size()) }
         error("Unknown parameter --${unknown[0]}. Did you mean --${nearest}? --help lists them all.")
     }
-    if (!given['input'] || !given['outdir']) {
+    if (!given['input'] || !given.containsKey('outdir') || !given['outdir']) {
         error('Give --input samplesheet.csv and --outdir DIR, or try -profile test. --help lists all parameters.')
     }
 }

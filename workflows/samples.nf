@@ -1,26 +1,7 @@
 // Turns the checked plan into the files that Nextflow must stage for each sample.
 
+include { fileAt ; folderOf  } from './files'
 include { optionsOf ; quoted } from './params'
-
-def folderOf(path) {
-    return path.toUriString().replaceAll('/[^/]*$', '')
-}
-
-def fileAt(location) {
-    // Nextflow writes paths into the shell scripts that stage them, and does not quote these characters.
-    if (location =~ /[$\n\r]/) {
-        error("Nextflow cannot stage a path that holds a dollar sign or a line break. Rename ${location}")
-    }
-    return file(location, glob: false)
-}
-
-def optionalFile(location) {
-    def path = location ? fileAt(location.toString()) : []
-    if (location && !path.exists()) {
-        error("${location} does not exist")
-    }
-    return path
-}
 
 def firstOf(stems, endings) {
     return [stems, endings].combinations().collect { stem, ending -> fileAt(stem + ending) }.find { path -> path.exists() }
@@ -43,24 +24,6 @@ def libraryFiles(location) {
 
 def demuxOptions(libraries) {
     return libraries.collect { library -> " --demux-column=${quoted(library.demux_column)} --demux-id=${quoted(library.demux_id)}" }.join('')
-}
-
-def eachFile(meta, paths) {
-    return (paths instanceof Path ? [paths] : paths).collect { path -> [meta, path] }
-}
-
-// Several samples as the input of one task.
-def batchOf(samples, model) {
-    def metas = samples.collect { sample -> sample[0] }
-    def meta = [
-        id: "from_${metas[0].id}".toString(),
-        keys: samples.collectMany { sample -> [sample[0].id] * sample[1].size() },
-        file_names: samples.collectMany { sample -> [sample[0].file_name] * sample[1].size() },
-        code: metas[0].code,
-        model: model.model,
-        options: optionsOf(params, ['reading', 'single_cell']) + metas.collect { own -> own.demux }.join(''),
-    ]
-    return [meta] + (1..4).collect { part -> samples.collectMany { sample -> sample[part] } }
 }
 
 def samplesOf(plan, code) {

@@ -2,19 +2,15 @@
 
 import hashlib
 import json
-import os
-import threading
 import traceback
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from multiprocessing import parent_process
 from pathlib import Path
 
 from leukoflow.errors import InputError
+from leukoflow.processes import in_processes
 from leukoflow.readers.matrix import reading
 from leukoflow.readers.samplesheet import ENDINGS, Entry, check_files_exist
 from leukoflow.stages.bulk_job import BulkJob
@@ -140,31 +136,10 @@ class Run:
         return list(read_abundance(table).table["sample"].to_pylist()) if table.exists() else [entry.sample]
 
     def _scatter(self, entries: list[Entry], threads: int, advance: Callable[[], None]) -> None:
-        """A killed worker takes the pool with it.
-
-        Its neighbours are then tried alone, so that only the culprit is lost.
-        """
-        if not (workers := min(threads, len(entries))):
-            return
-        pool, lost = ProcessPoolExecutor(workers, initializer=_adopt, initargs=(self,)), []
-        try:
-            jobs = {pool.submit(_work_on, entry, threads // workers): entry for entry in entries}
-            for job in as_completed(jobs):
-                if isinstance(job.exception(), BrokenProcessPool):
-                    lost.append(jobs[job])
-                else:
-                    job.result()
-                    advance()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        if len(entries) == 1 and lost:
-            write_text(self._file(lost[0], "failed"), "its process was killed, perhaps for want of memory")
+        for entry, survived in in_processes(self._process, entries, threads):
+            if not survived:
+                write_text(self._file(entry, "failed"), "its process was killed, perhaps for want of memory")
             advance()
-        elif lost:
-            lost.sort(key=entries.index)
-            for some in ([entry] for entry in lost[: workers + 1]):
-                self._scatter(some, threads, advance)
-            self._scatter(lost[workers + 1 :], threads, advance)
 
     def _fingerprint(self, entry: Entry, sums: list[str]) -> str:
         """Changes when anything that shapes the entry's result does."""
@@ -176,7 +151,7 @@ class Run:
             json.dumps([self.code, files, options, sums, [asdict(row) for row in entry.libraries]]).encode()
         ).hexdigest()
 
-    def process(self, entry: Entry, threads: int) -> None:
+    def _process(self, entry: Entry, threads: int) -> None:
         sources, stem = [row.source() for row in entry.libraries], self.work / entry.key
         done = Path(f"{stem}.done")
         own = [done, *(Path(f"{stem}{ending}") for ending in ENDINGS.values())]
@@ -214,21 +189,3 @@ class Run:
 def _remove(paths: list[Path]) -> None:
     for path in paths:
         path.unlink(missing_ok=True)
-
-
-_RUN: list[Run] = []
-"""In a worker, the run that it serves. Sending it with each entry would cost time with the square of the cohort."""
-
-
-def _adopt(run: Run) -> None:
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    _RUN.append(run)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-
-
-def _work_on(entry: Entry, threads: int) -> None:
-    _RUN[0].process(entry, threads)

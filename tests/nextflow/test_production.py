@@ -22,6 +22,7 @@ LOCKED_DOWN = """
 podman.runOptions = '--user 1234:1234 --read-only --network none'
 process.stageInMode = 'copy'
 process.beforeScript = 'chmod 777 .'
+profiles { test {}; podman {} } // the strict parser of 25.04 looks for profiles in the last file only
 """
 
 

@@ -79,14 +79,8 @@ class Selection:
         return columns
 
 
-def select(question: Question, samples: pd.DataFrame) -> Iterator[Selection]:
-    """Assays are never pooled. A sample without a patient is its own."""
-    patients = (
-        samples["patient"].mask(samples["patient"] == "", samples["sample"])
-        if "patient" in samples
-        else samples["sample"]
-    )
-    samples = every = samples.assign(patient=patients)
+def _check_columns(question: Question, samples: pd.DataFrame) -> list[str]:
+    """Returns those that the question is about."""
     named = [
         question.group,
         question.time,
@@ -97,6 +91,18 @@ def select(question: Question, samples: pd.DataFrame) -> Iterator[Selection]:
     ]
     for name in filter(None, [*named, *question.strata, *question.covariates]):
         column(samples, name.removesuffix(":category"))
+    return list(filter(None, named))
+
+
+def select(question: Question, samples: pd.DataFrame) -> Iterator[Selection]:
+    """Assays are never pooled. A sample without a patient is its own."""
+    patients = (
+        samples["patient"].mask(samples["patient"] == "", samples["sample"])
+        if "patient" in samples
+        else samples["sample"]
+    )
+    samples = every = samples.assign(patient=patients)
+    named = _check_columns(question, samples)
     if unknown := set(question.exclude) - {*samples["sample"], *samples["patient"]}:
         raise InputError(f"exclude names {listing(sorted(unknown))}, which is no sample or patient with a result")
     for condition in question.where:
@@ -110,7 +116,7 @@ def select(question: Question, samples: pd.DataFrame) -> Iterator[Selection]:
             )
         samples = samples[values[samples.index].isin(wanted) != name.endswith("!")]
     # An assay with no value at all in the question's columns was not meant.
-    meant = pd.concat([column(samples, name) != "" for name in filter(None, named)], axis=1).any(axis=1)
+    meant = pd.concat([column(samples, name) != "" for name in named], axis=1).any(axis=1)
     samples = samples[samples["assay"].isin(samples.loc[meant, "assay"])]
     if samples.empty:
         raise InputError("no sample meets the conditions and has a value in the question's columns")
@@ -187,11 +193,12 @@ def group_design(selection: Selection) -> GroupDesign:
     return GroupDesign(described, levels, times, adjusted, tested, comparisons)
 
 
-def early_faults(questions: list[Question], samples: pd.DataFrame) -> list[str]:
+def early_faults(questions: list[Question], samples: pd.DataFrame, columns_only: bool) -> list[str]:
     faults = []
     for question in questions:
         try:
-            for selection in select(question, samples):
+            _check_columns(question, samples)
+            for selection in () if columns_only else select(question, samples):
                 group_design(selection) if question.group else selection.units([], [])
         except InputError as error:
             faults.append(f"The question {question.title!r} cannot be answered in full: {error}")

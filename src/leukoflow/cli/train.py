@@ -62,7 +62,8 @@ def train(
     FILES are labelled cells (.h5ad or .loom), or bulk tables of sorted profiles or of tumours.
     Give each study as a file of its own.
     """
-    from leukoflow.stages.train import Labelling, train_bulk, train_cells
+    from leukoflow.stages.train import train_bulk, train_cells
+    from leukoflow.stages.train_inputs import Labelling
     from leukoflow.stages.train_signatures import train_immucellai, train_immunic, train_svm
 
     if out.is_file():

@@ -1,5 +1,6 @@
 """Puts the results of all samples, of both assays, into the cohort's tables."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,6 +112,9 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
             path, note = results / f"{entry.key}{ENDINGS[assay]}", note_of(entry, "failed")
             if note.exists() or not path.exists():
                 cause = note.read_text(encoding="utf-8") if note.exists() else "its task was killed or crashed"
+                # A task knows its file only by where it was staged.
+                names = "|".join(re.escape(Path(row.path).name) for row in entry.libraries)
+                cause = re.sub(rf"^[^:]*/(?=(?:{names})[:/])", "", cause)
                 provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": " ".join(cause.split())})
                 continue
             result = read(path, entry)

@@ -127,7 +127,17 @@ def refine(signature: Immunic, references: list[Reference], states: list[State],
             hidden - 0.1 * (1 - step / steps) * np.tanh(slope / (slope.std(axis=1, keepdims=True) + 1e-12)), -1, 1
         )
     sound = (hidden > 0).any(axis=1) & (hidden <= 0).any(axis=1)
-    return replace(signature, profiles=np.where(sound[:, None], hidden > 0, signature.profiles))
+
+    def named_rightly(matrix: np.ndarray) -> float:
+        centred = matrix - matrix.mean(axis=1, keepdims=True)
+        best = np.column_stack([cells @ centred.T / np.linalg.norm(centred, axis=1), gate]).argmax(axis=1)
+        return float(allowed[np.arange(len(best)), best].mean())
+
+    # One dominant gene can flip a whole type, from which the gradient does not recover.
+    return replace(
+        signature,
+        profiles=max(np.where(sound[:, None], hidden > 0, signature.profiles), signature.profiles, key=named_rightly),
+    )
 
 
 def fit_gate(signature: Immunic, references: list[Reference], states: list[State], rng: np.random.Generator) -> Immunic:

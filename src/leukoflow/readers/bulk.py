@@ -90,7 +90,8 @@ def open_bulk(path: Path, genes_in: str | None, tx2gene: Path | None, threads: i
 def _from_lines(
     table: NumberTable, kind: str, path: Path, genes_in: str | None, threads: int, stack: ExitStack
 ) -> BulkTable:
-    check_limit("features", len(table.columns))
+    in_header = (genes_in or genes_side(table.columns, table.first_labels)) == "columns"
+    check_limit("features" if in_header else "samples", len(table.columns))
     stored = _RowsOnDisk(table.chunks(threads), stack)
     labels = [list(column) for column in zip(*stored.labels, strict=True)]
     genes_in = genes_in or genes_side(table.columns, labels)

@@ -27,12 +27,12 @@ class Plan:
     def options(self) -> Record:
         return asdict(self.cell_options) | self.cell_options.limits() | asdict(self.bulk_options)
 
-    def early_faults(self, members: list[tuple[Entry, list[str]]]) -> list[str]:
+    def early_faults(self, members: list[tuple[Entry, list[str]]], columns_only: bool = False) -> list[str]:
         """What is wrong with the questions, as far as the samples' descriptions show it."""
         from leukoflow.analyses.designs import early_faults
         from leukoflow.cohort.samples import describe_samples
 
-        return early_faults(self.questions, describe_samples(members, self.metadata))
+        return early_faults(self.questions, describe_samples(members, self.metadata), columns_only)
 
 
 def read_metadata(path: Path, known_columns: list[str]) -> list[dict[str, str]]:
@@ -65,17 +65,19 @@ def make_plan(
     )
 
 
+def _faults_without_tables(plan: Plan) -> list[str]:
+    """Bulk tables are not opened here, so their samples are taken to be those that only the metadata lists.
+
+    With several tables there is no telling which is whose, and only the names of the columns can be checked.
+    """
+    named, tables = {entry.sample for entry in plan.entries}, [entry for entry in plan.entries if entry.assay == "bulk"]
+    others = [row["sample"] for row in plan.metadata if row["sample"] not in named] if tables else []
+    members = [(entry, others if others and tables == [entry] else [entry.sample]) for entry in plan.entries]
+    return plan.early_faults(members, columns_only=bool(others) and len(tables) > 1)
+
+
 def write_plan(path: Path, plan: Plan) -> None:
-    """Bulk tables are not opened here, so their samples are taken to be those that only the metadata lists."""
-    members = [(entry, [entry.sample]) for entry in plan.entries]
-    tables = [entry for entry in plan.entries if entry.assay == "bulk"]
-    if len(tables) == 1 and (
-        others := [
-            row["sample"] for row in plan.metadata if row["sample"] not in {entry.sample for entry in plan.entries}
-        ]
-    ):
-        members = [member for member in members if member[0] is not tables[0]] + [(tables[0], others)]
-    warnings = plan.early_faults(members) if plan.questions else []
+    warnings = _faults_without_tables(plan) if plan.questions else []
     entries = [asdict(entry) | {"key": entry.key, "file_name": entry.file_name} for entry in plan.entries]
     write_text(path, stamp("plan", asdict(plan) | {"entries": entries, "warnings": warnings}))
 

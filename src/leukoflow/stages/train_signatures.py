@@ -17,7 +17,7 @@ from leukoflow.options import BulkOptions
 from leukoflow.stages import immucellai
 from leukoflow.stages.bulk_qc import table_in
 from leukoflow.stages.predict_response import log_expression
-from leukoflow.stages.train import Labelling, read_references
+from leukoflow.stages.train_inputs import Labelling, read_references
 from leukoflow.stages.train_response import outcomes_of, read_outcomes
 from leukoflow.store.signatures import load_immucellai, load_immunic, save_immucellai, save_immunic
 
