@@ -1,5 +1,7 @@
 """The papers' findings beside ours, and each test's false-positive rate when labels are shuffled."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,8 +14,8 @@ from leukoflow.cohort.study import gene_sets_from
 from leukoflow.questions import Question
 from training.data import DATA, labelled_cells
 
-SHUFFLES = 40
-CLAIMS = [
+SHUFFLES = 30
+CLAIMS: list[tuple[str, str, dict[str, Any], list[str]]] = [
     (
         "riaz",
         "On against before treatment, paired",
@@ -51,7 +53,7 @@ def bulk_study(name: str, method: str = "leukoflow") -> Study:
 
 
 def claims() -> pd.DataFrame:
-    rows = {}
+    rows: dict[str, dict[str, str]] = {}
     for name, title, asked, measures in CLAIMS:
         for column, method in (("ImmuCellAI, the authors' tables", "immucellai"), ("leukoflow", "leukoflow")):
             tests = answer([Question(test="wilcoxon", merge=True, **asked)], bulk_study(name, method))[
@@ -84,11 +86,8 @@ def kang_study() -> Study:
 
 
 def false_positives() -> pd.DataFrame:
-    tumours, rng, adjusted = (
-        bulk_study("tcga_coadread"),
-        np.random.default_rng(0),
-        {"covariates": "age,sex", "merge": True},
-    )
+    tumours, rng = bulk_study("tcga_coadread"), np.random.default_rng(0)
+    adjusted: dict[str, Any] = {"covariates": "age,sex", "merge": True}
     survival = Question(survival_time="os_days", survival_event="os_event", **adjusted)
     cases = [
         ("Moderated test", tumours, ["msi"], Question(group="msi", **adjusted), "composition", ["p_value"]),

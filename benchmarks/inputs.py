@@ -70,7 +70,7 @@ def _write_sparse(
 ) -> None:
     """Compresses the chunks itself, as HDF5 would take many minutes over a million cells."""
     chunk, lengths = 80_000, [np.zeros(1, dtype=np.int64)]
-    waiting = {"data": np.zeros(0, dtype=data), "indices": np.zeros(0, dtype=indices)}
+    waiting: dict[str, np.ndarray] = {"data": np.zeros(0, dtype=data), "indices": np.zeros(0, dtype=indices)}
     for name, values in waiting.items():
         group.create_dataset(
             name, (0,), values.dtype, maxshape=(None,), chunks=(chunk,), compression="gzip", shuffle=shuffle

@@ -88,7 +88,15 @@ def main() -> None:
             given.sif.mkdir(parents=True, exist_ok=True)
             archive, name = CONTEXT.with_name("image.tar"), image.replace("/", "-").replace(":", "-")
             run(given.engine, "save", "--output", archive, image)
-            run("apptainer", "--quiet", "build", "--force", given.sif / f"{name}.img", f"docker-archive:{archive}")
+            run(
+                "apptainer",
+                "--quiet",
+                "build",
+                "--force",
+                "--mksquashfs-args=-comp gzip -Xcompression-level 1",
+                given.sif / f"{name}.img",
+                f"docker-archive:{archive}",
+            )
             archive.unlink()
         print(image)
 

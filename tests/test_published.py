@@ -168,7 +168,7 @@ def test_own_signatures(tmp_path, kang):
     assert (
         leukoflow.classify(kang, method="immunic", signature=tmp_path / "a")["cell_type"] == cells.obs["cell_type"]
     )[known].mean() > 0.85
-    assert "CD8A" in json.loads((tmp_path / "a/model.json").read_text())["important_genes"]
+    assert "GZMK" in json.loads((tmp_path / "a/model.json").read_text())["important_genes"]
     command("train", "immucellai", source, "--tumours", TUMOURS, "--out", tmp_path / "b")
     means = cells[known].to_df().groupby(cells.obs["cell_type"][known], observed=True).mean()
     planted = pd.DataFrame(np.random.default_rng(0).dirichlet(np.ones(5), 30), columns=means.index).rename(

@@ -30,7 +30,7 @@ cat > "$folder/nextflow" <<'LAUNCHER'
 #!/usr/bin/env bash
 opens=()
 for package in java.lang java.io java.nio java.net java.util java.util.regex java.util.concurrent.locks \
-    java.util.concurrent.atomic java.nio.file.spi sun.nio.ch sun.nio.fs; do
+    java.util.concurrent.atomic java.nio.file.spi sun.nio.ch sun.nio.fs sun.net.www.protocol.{http,https,ftp,file}; do
     opens+=("--add-opens=java.base/$package=ALL-UNNAMED")
 done
 export NXF_OFFLINE=true

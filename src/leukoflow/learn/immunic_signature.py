@@ -113,12 +113,12 @@ def refine(signature: Immunic, references: list[Reference], states: list[State],
     gate = (signature.threshold - cells.sum(axis=1)) / signature.slope if signature.slope else np.full(len(cells), -1.0)
     cells -= cells.mean(axis=1, keepdims=True)
     cells /= np.linalg.norm(cells, axis=1, keepdims=True) + 1e-9
-    hidden, steps = signature.profiles - 0.5, 400
+    hidden, steps, tried = signature.profiles - 0.5, 400, [signature.profiles]
     for step in range(steps):
         rows, profiles = rng.integers(len(cells), size=1500), (hidden > 0) - (hidden > 0).mean(axis=1, keepdims=True)
         length = np.linalg.norm(profiles, axis=1) + 1e-9
         correlations = cells[rows] @ profiles.T / length
-        error = any_of_gradient(30 * np.column_stack([correlations, gate[rows]]), allowed[rows], 0.01)[:, :-1]
+        error = any_of_gradient(30 * np.column_stack([correlations, gate[rows]]), allowed[rows])[:, :-1]
         # The second term is what switching a gene on costs a profile in length.
         slope = (
             error.T @ cells[rows] / length[:, None] - ((error * correlations).sum(axis=0) / (2 * length**2))[:, None]
@@ -126,17 +126,18 @@ def refine(signature: Immunic, references: list[Reference], states: list[State],
         hidden = np.clip(
             hidden - 0.1 * (1 - step / steps) * np.tanh(slope / (slope.std(axis=1, keepdims=True) + 1e-12)), -1, 1
         )
-    sound = (hidden > 0).any(axis=1) & (hidden <= 0).any(axis=1)
+        if step % 20 == 19 and np.ptp(1.0 * (hidden > 0), axis=1).all():
+            tried.append(1.0 * (hidden > 0))
 
     def named_rightly(matrix: np.ndarray) -> float:
         centred = matrix - matrix.mean(axis=1, keepdims=True)
         best = np.column_stack([cells @ centred.T / np.linalg.norm(centred, axis=1), gate]).argmax(axis=1)
         return float(allowed[np.arange(len(best)), best].mean())
 
-    # One dominant gene can flip a whole type, from which the gradient does not recover.
+    # One dominant gene can flip a whole type in one step, so the last matrix need not be the best.
     return replace(
         signature,
-        profiles=max(np.where(sound[:, None], hidden > 0, signature.profiles), signature.profiles, key=named_rightly),
+        profiles=max(tried, key=named_rightly),
     )
 
 

@@ -33,7 +33,7 @@ def normalise(counts: sparse.csr_array) -> sparse.csr_array:
 
 def row_sums(values: np.ndarray, indptr: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     """The sum of each row of a compressed sparse matrix."""
-    sums = np.zeros(len(indptr) - 1, dtype=dtype)
+    sums: np.ndarray = np.zeros(len(indptr) - 1, dtype=dtype)
     filled = np.flatnonzero(np.diff(indptr))
     sums[filled] = np.add.reduceat(values, indptr[filled], dtype=dtype)
     return sums
