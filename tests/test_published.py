@@ -72,7 +72,8 @@ def test_immucellai_gives_the_authors_response_scores():
 
 def test_the_built_in_immunic_runs_in_stages_and_ignores_gene_order(tmp_path, kang):
     labels = leukoflow.classify(kang, method="immunic")
-    assert (labels.loc[kang.obs["seurat_annotation"] == "B", "cell_type"] == "B").mean() > 0.8
+    found = labels.loc[kang.obs["seurat_annotation"] == "B", "cell_type"] == "B"
+    assert found.sum() > 27  # of these 41 B cells, the authors' tables find 27
     assert list(labels["status"] == "low_quality") == list(labels["counts"] < 500)
     assert_same_labels(leukoflow.classify(kang[:, ::-1], method="immunic"), labels)
     command("qc", EXAMPLES / "kang2018_ctrl.h5ad", "--cell-method", "immunic", "--out", "0.h5", cwd=tmp_path)

@@ -6,8 +6,10 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -32,6 +34,14 @@ def podman():
     settings = ROOT / ".tools" / "containers.conf"
     need(settings.exists(), "the images, which tests/run builds as root where Podman and debootstrap are installed")
     return {"CONTAINERS_CONF": str(settings)}
+
+
+@pytest.fixture
+def tmp_path():
+    """Unlike pytest's own, a folder that the container's user can reach whichever parent Nextflow mounts."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
 
 
 def tasks(printed, word):
