@@ -40,7 +40,7 @@ def podman():
 def tmp_path():
     """Unlike pytest's own, a folder that the container's user can reach whichever parent Nextflow mounts."""
     with tempfile.TemporaryDirectory() as folder:
-        os.chmod(folder, 0o755)
+        Path(folder).chmod(0o755)
         yield Path(folder)
 
 
