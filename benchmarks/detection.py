@@ -9,8 +9,7 @@ from scipy import sparse
 import leukoflow
 from benchmarks.markdown import show
 from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
-from leukoflow.genes import gene_table, map_genes
-from leukoflow.stages.bulk_qc import lengths_of
+from leukoflow.genes import gene_table, lengths_of, map_genes
 from training.data import DATA, labelled_cells, manifest
 
 MOST_CELLS = 1000

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The deconvolve stage. Its work is done in leukoflow/stages/deconvolve.py."""
+"""The deconvolve stage. Its work is done in leukoflow/stages/bulk/deconvolve.py."""
 
 from leukoflow.cli.bulk import deconvolve
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The gate stage. Its work is done in leukoflow/stages/gate.py."""
+"""The gate stage. Its work is done in leukoflow/stages/single_cell/gate.py."""
 
 from leukoflow.cli.stages import gate
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The normalise stage. Its work is done in leukoflow/stages/normalise.py."""
+"""The normalise stage. Its work is done in leukoflow/stages/single_cell/normalise.py and stages/bulk/normalise.py."""
 
 from leukoflow.cli.stages import normalise
 

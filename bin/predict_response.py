@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The predict_response stage. Its work is done in leukoflow/stages/predict_response.py."""
+"""The predict_response stage. Its work is done in leukoflow/stages/bulk/predict_response.py."""
 
 from leukoflow.cli.bulk import predict_response
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The split_tcells stage. Its work is done in leukoflow/stages/split_tcells.py."""
+"""The split_tcells stage. Its work is done in leukoflow/stages/single_cell/split_tcells.py."""
 
 from leukoflow.cli.stages import split_tcells
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from leukoflow.cell_types import State
-from leukoflow.genes import gene_table
+from leukoflow.genes import lengths_of
 from leukoflow.learn.bulk_model import Recipe
 from leukoflow.learn.references import Reference
 from leukoflow.learn.simulate_mixtures import Setting
@@ -140,5 +140,5 @@ def bulk_references() -> list[Reference]:
 
 
 def _per_kilobase(reference: Reference) -> Reference:
-    lengths = np.array([gene_table().lengths.get(gene, 2500) for gene in reference.genes], dtype=np.float32)
+    lengths = lengths_of(reference.genes).astype(np.float32)
     return replace(reference, values=(reference.values * (1000 / lengths)).tocsr())

@@ -8,8 +8,8 @@ import pandas as pd
 
 from leukoflow.learn.response_model import GENES, Outcomes, fit_response, held_out_aucs
 from leukoflow.options import BulkOptions
-from leukoflow.stages.bulk_qc import open_table
-from leukoflow.stages.predict_response import log_expression
+from leukoflow.stages.bulk.predict_response import log_expression
+from leukoflow.stages.bulk.qc import open_table
 from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.response_model import save_response_model
 from training.data import DATA

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from leukoflow.learn.immunic_signature import build_immunic
 from leukoflow.learn.references import Reference
 from leukoflow.methods.immucellai import INFILTRATING, LAYERS
-from leukoflow.stages.train_signatures import immucellai_from, with_svm
+from leukoflow.stages.train.signatures import immucellai_from, with_svm
 from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.signatures import save_immucellai, save_immunic
 from training import bulk_recipe, cell_references

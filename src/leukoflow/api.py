@@ -9,17 +9,18 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from leukoflow.errors import InputError, reading
 from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.parallel import available_cores
 from leukoflow.readers.bulk import checked, from_frame
 from leukoflow.readers.in_memory import layers_in
 from leukoflow.readers.layers import choose_layer, open_layer
-from leukoflow.readers.matrix import reading
 from leukoflow.readers.source import Source
-from leukoflow.stages.bulk_job import BulkJob
-from leukoflow.stages.bulk_qc import Bulk, inspect_table
-from leukoflow.stages.classify import label_blocks
-from leukoflow.stages.qc import Library, Sample
+from leukoflow.stages.bulk.job import BulkJob
+from leukoflow.stages.bulk.qc import Bulk, inspect_table
+from leukoflow.stages.single_cell.classify import label_blocks
+from leukoflow.stages.single_cell.library import Library
+from leukoflow.stages.single_cell.qc import Sample
 from leukoflow.store.files import Record
 from leukoflow.store.models import bulk_method, cell_method, response_method
 
@@ -63,10 +64,10 @@ def classify(
         else:
             with reading("the matrix"):
                 layer = choose_layer(layers_in(data, genes, barcodes), settings.layer)
-                library = Library("the matrix", open_layer(layer, settings.genes_in, stack), settings)
+                library = Library("the matrix", open_layer(layer, settings.genes_in, threads, stack), settings)
                 library.drop_empty_droplets(threads)
             sample = Sample([library])
-        record, blocks = label_blocks(sample, cell_method(method, _path(model or signature)), threads)
+        record, blocks = label_blocks(sample, cell_method(method, _folder(model, signature)), threads)
         return _frame(pa.Table.from_batches([block.cells for block in blocks]), "barcode", record)
 
 
@@ -99,7 +100,7 @@ def deconvolve(
         InputError: The input or an option was refused.
     """
     job = BulkJob(BulkOptions(bulk_method=method, **options), _path(tx2gene), threads or available_cores())
-    (result,) = job.deconvolve([_bulk(data, job)], bulk_method(method, _path(model or signature)))
+    (result,) = job.deconvolve([_bulk(data, job)], bulk_method(method, _folder(model, signature)))
     return _frame(result.table, "sample", result.record)
 
 
@@ -110,6 +111,7 @@ def predict_response(
     model: PathLike | None = None,
     signature: PathLike | None = None,
     tx2gene: PathLike | None = None,
+    threads: int | None = None,
     **options: Any,
 ) -> pd.DataFrame:
     """Score bulk tumours, taken before treatment, for response to checkpoint blockade.
@@ -117,13 +119,19 @@ def predict_response(
     The arguments are as for `deconvolve`. The result is the table that `leukoflow predict-response` writes, whose
     column `measured_auc` says how well the score did on patients that it never saw.
     """
-    job = BulkJob(BulkOptions(bulk_method=method, **options), _path(tx2gene), available_cores())
-    loaded = response_method(method, _path(model or signature))
+    job = BulkJob(BulkOptions(bulk_method=method, **options), _path(tx2gene), threads or available_cores())
+    loaded = response_method(method, _folder(model, signature))
     return _frame(job.predict_response([_bulk(data, job)], loaded)[0], "sample", {"model": loaded.digest})
 
 
 def _path(given: PathLike | None) -> Path | None:
     return Path(given) if given else None
+
+
+def _folder(model: PathLike | None, signature: PathLike | None) -> Path | None:
+    if model and signature:
+        raise InputError("give a model for the method leukoflow or a signature for a published one, not both")
+    return _path(model or signature)
 
 
 def _bulk(data: Any, job: BulkJob) -> Bulk | Path:

@@ -1,7 +1,24 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from isal import isal_zlib
+
+_DAMAGE: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    RuntimeError,
+    zlib.error,
+    isal_zlib.error,
+)
 
 
 class InputError(ValueError):
@@ -22,3 +39,20 @@ def nearest(name: str, known: list[str]) -> str:
 
     close = get_close_matches(name, known, n=1)
     return f". Did you mean {close[0]!r}?" if close else "."
+
+
+@contextmanager
+def reading(path: Path | str) -> Iterator[None]:
+    """Name the file in a refusal, and turn the libraries' complaints about its content into one."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'") from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{error.filename or path}: {error.strerror or 'it cannot be opened'}") from None
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.errno:
+            raise  # a full disk, say, which is not the file's fault
+        raise InputError(f"{path}: it is damaged, cut short or not laid out as expected ({error})") from error

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from itertools import compress
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 from isal import igzip
+from pyarrow import csv
 from scipy import sparse
 
 _ENSEMBL = re.compile(r"ENSG\d{11}")
@@ -20,23 +22,29 @@ _DATE = re.compile(r"0?(\d{1,2})[-/ ]([A-Z]{3})(?:[-/ ]\d{2,4})?|([A-Z]{3})[-/ ]
 _CLONE = re.compile(r"(?:[A-Z]{2}\d{6}|(?:RP\d+|CT[A-D])-\d+[A-Z]\d+)\.\d+")
 """A third of an annotation is named after clones, which no repair turns into a gene."""
 _AMBIGUOUS = ""
+USUAL_LENGTH = 2500.0
+"""In bases, for a gene whose length is not known."""
 
 
 class GeneTable:
     """The built-in HGNC table. Each index is made when it is first needed."""
 
     def __init__(self) -> None:
-        text = igzip.decompress((Path(__file__).parent / "data" / "human_genes.tsv.gz").read_bytes()).decode()
-        header, _, rows = text.removesuffix("\n").partition("\n")
-        # The table has no quoting, and one split is several times faster than a CSV reader. Every task starts here.
-        names, fields = header.split("\t"), rows.replace("\n", "\t").split("\t")
-        self._columns = {name: fields[number :: len(names)] for number, name in enumerate(names)}
-        self.symbols = self._columns["symbol"]
+        text = igzip.decompress((Path(__file__).parent / "data" / "human_genes.tsv.gz").read_bytes())
+        as_text = dict.fromkeys(text[: text.index(b"\n")].decode().split("\t"), pa.string())
+        self._table = csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(use_threads=False),
+            csv.ParseOptions(delimiter="\t"),
+            csv.ConvertOptions(column_types=as_text),
+        )
+        self.symbols: list[str] = self._table["symbol"].to_pylist()
         self.current = dict(zip(map(str.upper, self.symbols), self.symbols, strict=True))
 
     def column(self, name: str) -> dict[str, str]:
         """One column of the table by symbol, without the blanks."""
-        return dict(compress(zip(self.symbols, self._columns[name], strict=True), self._columns[name]))
+        values = self._table[name].to_pylist()
+        return dict(compress(zip(self.symbols, values, strict=True), values))
 
     def _index(self, name: str) -> dict[str, str]:
         index: dict[str, str] = {}
@@ -90,17 +98,25 @@ class GeneMap:
     def measured(self) -> frozenset[str]:
         return frozenset(self.symbols) - {""}
 
+    @cached_property
+    def is_gene(self) -> np.ndarray:
+        return np.fromiter(map(bool, self.symbols), bool)
+
     @property
     def collisions(self) -> int:
-        return sum(map(bool, self.symbols)) - len(self.measured)
+        return int(self.is_gene.sum()) - len(self.measured)
 
     def covers(self, genes: Sequence[str]) -> np.ndarray:
         return np.array([gene in self.measured for gene in genes], dtype=bool)
 
+    def columns(self, genes: Sequence[str]) -> np.ndarray:
+        """Each feature's place among `genes`, or -1."""
+        position = dict(zip(genes, range(len(genes)), strict=True))
+        return np.fromiter(map(position.get, self.symbols, repeat(-1)), np.int32)
+
     def selector(self, genes: Sequence[str]) -> sparse.csr_array:
         """A features-by-`genes` matrix of ones. Multiplying by it picks the genes and sums names that collide."""
-        position = {gene: column for column, gene in enumerate(genes)}
-        columns = np.array([position.get(symbol, -1) for symbol in self.symbols], dtype=np.int32)
+        columns = self.columns(genes)
         rows = np.flatnonzero(columns >= 0).astype(np.int32)
         ones = np.ones(len(rows), dtype=np.float32)
         return sparse.csr_array((ones, (rows, columns[rows])), shape=(len(self.symbols), len(genes)))
@@ -110,17 +126,14 @@ class Picker:
     """As multiplying by a selector, but quicker on sparse blocks, most of whose entries are not wanted."""
 
     def __init__(self, selector: sparse.csr_array) -> None:
-        self._features = np.flatnonzero(np.diff(selector.indptr))
-        self._selector = selector[self._features]
-        self._one_to_one = len(set(self._selector.indices.tolist())) == self._selector.nnz == len(self._features)
+        self._selector = selector
+        self._wanted = np.diff(selector.indptr) > 0
 
     def __call__(self, counts: sparse.csr_array) -> sparse.csr_array:
-        picked = counts[:, self._features]
-        if not self._one_to_one:
-            return picked @ self._selector
-        picked.eliminate_zeros()
-        arrays = picked.data, self._selector.indices.take(picked.indices), picked.indptr
-        return sparse.csr_array(arrays, shape=(counts.shape[0], self._selector.shape[1]))
+        kept = np.flatnonzero(self._wanted.take(counts.indices))
+        offsets = np.searchsorted(kept, counts.indptr).astype(counts.indices.dtype)
+        picked = sparse.csr_array((counts.data.take(kept), counts.indices.take(kept), offsets), shape=counts.shape)
+        return picked @ self._selector
 
 
 def map_genes(names: Sequence[str], ids: Sequence[str] | None = None, wanted: Sequence[bool] | None = None) -> GeneMap:
@@ -155,6 +168,11 @@ def as_authors_match(features: GeneMap, wanted: list[str]) -> GeneMap:
     own = [by_name.pop(name.upper().replace("_", "-"), "") for name in features.names]
     mapped = [by_symbol.get(symbol, "") if symbol else "" for symbol in features.symbols]
     return GeneMap(own if len(set(own)) > len(set(mapped)) / 2 else mapped, features.matched_by, features.names)
+
+
+def lengths_of(genes: Sequence[str]) -> np.ndarray:
+    lengths = gene_table().lengths
+    return np.array([lengths.get(gene, USUAL_LENGTH) for gene in genes])
 
 
 def _by_ensembl(text: str, table: GeneTable) -> tuple[str | None, str]:

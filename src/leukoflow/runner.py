@@ -9,20 +9,20 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
-from leukoflow.errors import InputError
+from leukoflow.errors import InputError, reading
 from leukoflow.processes import in_processes
-from leukoflow.readers.matrix import reading
-from leukoflow.readers.samplesheet import ENDINGS, Entry, check_files_exist
-from leukoflow.stages.bulk_job import BulkJob
-from leukoflow.stages.bulk_qc import Bulk, open_table
-from leukoflow.stages.label_samples import label_sample
+from leukoflow.readers.samplesheet import Entry, check_files_exist
+from leukoflow.stages.bulk.job import BulkJob
+from leukoflow.stages.bulk.qc import Bulk, open_table
 from leukoflow.stages.plan import Plan
-from leukoflow.stages.qc import checksums
-from leukoflow.stages.summarise import publish
+from leukoflow.stages.single_cell.label_samples import label_sample
+from leukoflow.stages.single_cell.qc import checksums
+from leukoflow.stages.single_cell.summarise import publish
 from leukoflow.store import models
 from leukoflow.store.abundance import read_abundance
 from leukoflow.store.bulk_tables import write_expression
 from leukoflow.store.files import Record, sha256, write_text
+from leukoflow.store.layout import ENDINGS
 from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.outputs import WORK, claim_folder
 from leukoflow.store.tables import write_table

@@ -7,16 +7,15 @@ from functools import partial
 
 import pandas as pd
 
+from leukoflow.analyses import KEYS, Tables
 from leukoflow.analyses.columns import NotEnoughData
-from leukoflow.analyses.composition import Tables, compare_groups, correlate
+from leukoflow.analyses.composition import compare_groups, correlate
 from leukoflow.analyses.designs import Selection, group_design, select
 from leukoflow.analyses.genes import GeneSets, Pseudobulk, compare_genes
 from leukoflow.analyses.measures import Amounts
 from leukoflow.analyses.response import check_response
 from leukoflow.errors import InputError
 from leukoflow.questions import Question
-
-KEYS = ["question", "assay", "stratum"]
 
 
 @dataclass(frozen=True)

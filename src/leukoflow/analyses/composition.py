@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from leukoflow.analyses import Tables
 from leukoflow.analyses.columns import NotEnoughData, as_scale, levels_of
 from leukoflow.analyses.designs import GroupDesign, Selection
 from leukoflow.analyses.measures import Amounts, Measures, measure
@@ -11,7 +12,6 @@ from leukoflow.errors import InputError, listing
 from leukoflow.statistics.linear import adjust, moderated_tests
 from leukoflow.statistics.ranks import NO_RESULT, Result, partial_correlation, rank_sum, signed_rank
 
-Tables = dict[str, pd.DataFrame]
 OVERALL = "any difference"
 
 

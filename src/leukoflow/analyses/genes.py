@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from leukoflow.analyses import Tables
 from leukoflow.analyses.columns import NotEnoughData
-from leukoflow.analyses.composition import Tables
 from leukoflow.analyses.designs import GroupDesign, Selection
 from leukoflow.questions import Question
 from leukoflow.statistics.linear import adjust, moderated_tests

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from leukoflow.analyses import Tables
 from leukoflow.analyses.columns import RESPONDED, NotEnoughData, as_outcome
-from leukoflow.analyses.composition import Tables
 from leukoflow.analyses.designs import Selection
 from leukoflow.statistics.ranks import area_under_curve, roc_curve
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from leukoflow.analyses import Tables
 from leukoflow.analyses.columns import DIED, NotEnoughData, as_numbers, as_outcome
-from leukoflow.analyses.composition import Tables, measured
+from leukoflow.analyses.composition import measured
 from leukoflow.analyses.designs import Selection
 from leukoflow.analyses.measures import Amounts
 from leukoflow.errors import InputError, nearest

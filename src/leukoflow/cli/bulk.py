@@ -57,7 +57,7 @@ def deconvolve(
     """
     from leukoflow.methods.bulk import POOR_FIT
     from leukoflow.methods.units import describe_units
-    from leukoflow.stages.bulk_job import BulkJob
+    from leukoflow.stages.bulk.job import BulkJob
     from leukoflow.store.abundance import joined, types_path
     from leukoflow.store.models import bulk_method
 
@@ -105,8 +105,8 @@ def predict_response(
     """
     import pyarrow as pa
 
-    from leukoflow.stages.bulk_job import BulkJob
-    from leukoflow.stages.predict_response import VALID_FOR
+    from leukoflow.stages.bulk.job import BulkJob
+    from leukoflow.stages.bulk.predict_response import VALID_FOR
     from leukoflow.store.models import response_method
     from leukoflow.store.tables import suffix_of, write_table
 

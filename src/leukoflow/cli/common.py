@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from leukoflow import __version__
+from leukoflow.cli.startup import skip_optional_imports
 from leukoflow.errors import InputError
 from leukoflow.options import Options
 from leukoflow.parallel import available_cores
@@ -52,16 +53,15 @@ class Command(click.Command):
             gc.freeze()  # and as much again on the way out
 
 
+def _paths_in(params: dict[str, Any]) -> list[Path]:
+    values = (item for value in params.values() for item in (value if isinstance(value, tuple) else [value]))
+    return [value for value in values if isinstance(value, Path)]
+
+
 def _refuse_overwriting_input(params: dict[str, Any]) -> None:
-    if isinstance(out := params.get("out"), Path) and out.exists():
-        given = (
-            item
-            for name, value in params.items()
-            if name != "out"
-            for item in (value if isinstance(value, tuple) else [value])
-        )
-        if any(isinstance(path, Path) and path.exists() and path.samefile(out) for path in given):
-            raise Refusal(f"--out {out} is also an input, and would be overwritten")
+    out, inputs = params.get("out"), _paths_in(params | {"out": None})
+    if out and out.exists() and any(path.exists() and path.samefile(out) for path in inputs):
+        raise Refusal(f"--out {out} is also an input, and would be overwritten")
 
 
 def command(function: Callable[..., Any]) -> click.Command:
@@ -70,31 +70,16 @@ def command(function: Callable[..., Any]) -> click.Command:
 
 
 def light_command(function: Callable[..., Any]) -> click.Command:
-    """For a command that a cohort starts thousands of times, and that needs neither pandas nor scikit-learn.
-
-    Arrow and XGBoost import both if they can, which takes longer than labelling a sample. Here they cannot.
-    """
+    """For a command that a cohort starts thousands of times. Only Parquet and ImmuCellAI need the heavy libraries."""
 
     @wraps(function)
     def run(**given: Any) -> Any:
-        tables = (
-            path
-            for value in given.values()
-            for path in (value if isinstance(value, tuple) else [value])
-            if isinstance(path, Path)
-        )
         published = "immucellai" in (given.get("method"), given.get("bulk_method"))
-        if not (published or any(path.suffix.lower() == ".parquet" for path in tables)):
-            sys.meta_path.insert(0, _Unwanted())
+        if not (published or any(path.suffix.lower() == ".parquet" for path in _paths_in(given))):
+            skip_optional_imports()
         return function(**given)
 
     return command(run)
-
-
-class _Unwanted:
-    def find_spec(self, name: str, *_: Any) -> None:
-        if name in ("pandas", "sklearn"):
-            raise ModuleNotFoundError(name, name=name)
 
 
 def options_of(**groups: type[Options]) -> Decorator:

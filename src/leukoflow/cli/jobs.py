@@ -97,7 +97,7 @@ def classify(matrix: Path, out: Path, options: CellOptions, model: Path | None, 
     MATRIX is a Cell Ranger .h5, a Matrix Market folder, an .h5ad or .loom file, or delimited text.
     """
     from leukoflow.readers.source import Source
-    from leukoflow.stages.classify import classify
+    from leukoflow.stages.single_cell.classify import classify
     from leukoflow.store.models import cell_method
 
     record = classify([Source(matrix)], out, options, cell_method(options.cell_method, model), threads)

@@ -103,8 +103,8 @@ def qc(
 ) -> None:
     """Read one sample's matrices or one bulk table, map the genes and check the values."""
     from leukoflow.readers.source import sources_of
-    from leukoflow.stages.bulk_qc import bulk_qc
-    from leukoflow.stages.qc import qc
+    from leukoflow.stages.bulk.qc import bulk_qc
+    from leukoflow.stages.single_cell.qc import qc
 
     if assay == "single_cell":
         qc(sources_of(matrices, **beside), out, cell_options, threads)
@@ -123,8 +123,8 @@ def qc(
 @failure_option
 def normalise(counts: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Prepare the output of qc for the model."""
-    from leukoflow.stages.bulk_job import BulkJob
-    from leukoflow.stages.normalise import normalise
+    from leukoflow.stages.bulk.job import BulkJob
+    from leukoflow.stages.single_cell.normalise import normalise
     from leukoflow.store.bulk_tables import TABLE, write_expression
     from leukoflow.store.hdf5 import kind_of
     from leukoflow.store.models import bulk_method, cell_method
@@ -143,7 +143,7 @@ def normalise(counts: Path, out: Path, method: str, model: Path | None, threads:
 @threads_option
 def gate(normalised: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Separate immune from non-immune cells, and score doublets."""
-    from leukoflow.stages.gate import gate
+    from leukoflow.stages.single_cell.gate import gate
     from leukoflow.store.models import cell_method
 
     gate(normalised, out, cell_method(method, model), threads)
@@ -158,7 +158,7 @@ def gate(normalised: Path, out: Path, method: str, model: Path | None, threads: 
 @threads_option
 def annotate(normalised: Path, gated: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Name each cell's lineage, and its subset outside T cells."""
-    from leukoflow.stages.annotate import annotate
+    from leukoflow.stages.single_cell.annotate import annotate
     from leukoflow.store.models import cell_method
 
     annotate(normalised, gated, out, cell_method(method, model), threads)
@@ -173,7 +173,7 @@ def annotate(normalised: Path, gated: Path, out: Path, method: str, model: Path 
 @threads_option
 def split_tcells(normalised: Path, annotated: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Split T cells, and give each cell its confidence and status."""
-    from leukoflow.stages.split_tcells import split_tcells
+    from leukoflow.stages.single_cell.split_tcells import split_tcells
     from leukoflow.store.models import cell_method
 
     split_tcells(normalised, annotated, out, cell_method(method, model), threads)
@@ -189,7 +189,7 @@ def split_tcells(normalised: Path, annotated: Path, out: Path, method: str, mode
 )
 def summarise(counts: Path, cells: Path, out: Path, cells_out: Path, publish_as: str | None) -> None:
     """Reduce a labelled sample to what the report needs."""
-    from leukoflow.stages.summarise import publish, summarise
+    from leukoflow.stages.single_cell.summarise import publish, summarise
 
     summarise(counts, cells, cells_out, out)
     if publish_as:
@@ -246,7 +246,7 @@ def label_samples(
 ) -> None:
     """Take several samples from qc to summarise, in one process."""
     from leukoflow.readers.source import sources_of
-    from leukoflow.stages.label_samples import label_samples
+    from leukoflow.stages.single_cell.label_samples import label_samples
     from leukoflow.store.models import cell_method
 
     label_samples(

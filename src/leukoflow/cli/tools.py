@@ -55,7 +55,7 @@ def export(matrix: Path, cells: tuple[Path, ...], out: Path, library: int | None
 
     CELLS are cell tables: one, or one for each sample of a pooled run.
     """
-    from leukoflow.stages.export import export
+    from leukoflow.stages.single_cell.export import export
 
     if out.suffix != ".h5ad":
         raise InputError(f"{out}: the name of the copy must end in .h5ad")

@@ -13,9 +13,10 @@ from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES, knows_immune
 from leukoflow.cohort.bulk import GatheredBulk, gather_bulk
 from leukoflow.cohort.cell_map import MAP_CELLS
 from leukoflow.cohort.single_cell import GatheredCells, gather_cells
-from leukoflow.readers.samplesheet import ENDINGS, Entry
+from leukoflow.readers.samplesheet import Entry
 from leukoflow.store.abundance import Abundance, read_abundance
 from leukoflow.store.files import Record
+from leukoflow.store.layout import ENDINGS
 from leukoflow.store.summary import Summary, read_summary
 from leukoflow.store.tables import read_batches
 
@@ -98,9 +99,7 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
     members: list[tuple[Entry, list[str]]] = []
     scored = []
     single_cell = [entry.key for entry in entries if entry.assay == "single_cell"]
-    quota = {
-        key: len(range(number, MAP_CELLS * for_report, len(single_cell))) for number, key in enumerate(single_cell)
-    }
+    quota = {key: len(range(number, MAP_CELLS, len(single_cell))) for number, key in enumerate(single_cell)}
 
     def note_of(entry: Entry, kind: str) -> Path:
         """The entry's own, or that of the task that took all bulk files together."""
@@ -126,8 +125,10 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
             )
             yield entry, result
 
-    summaries = finished("single_cell", lambda path, entry: read_summary(path, quota[entry.key]))
-    cells = gather_cells(((entry.sample, summary) for entry, summary in summaries), with_markers=for_report)
+    summaries = finished(
+        "single_cell", lambda path, entry: read_summary(path, quota[entry.key] if for_report else None)
+    )
+    cells = gather_cells((entry.sample, summary) for entry, summary in summaries)
     bulk = gather_bulk([result for _, result in finished("bulk", lambda path, _: read_abundance(path))])
     for entry in (entry for entry, _ in members if entry.assay == "bulk"):
         path, note = results / f"{entry.key}{ENDINGS['response']}", note_of(entry, "unscored")

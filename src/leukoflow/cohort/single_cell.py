@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import NON_IMMUNE, TYPES, State
-from leukoflow.methods.cells import membership, types_of
+from leukoflow.cell_types import NON_IMMUNE, State
+from leukoflow.cohort.cell_map import MapCells, MapDraw
+from leukoflow.cohort.markers import Markers
+from leukoflow.methods.cells import types_of
 from leukoflow.store.files import Record
-from leukoflow.store.summary import SomeCells, Summary
+from leukoflow.store.summary import Summary
 
-TEXTBOOK_MARKERS = ["PTPRC", *(gene for cell_type in TYPES for gene in cell_type.marker_genes)]
 FEW_CELLS = 100
-_TOP_MARKERS = 8
-_FEWEST_FOR_MARKERS = 10
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class GatheredCells:
     qc: list[Record]
     markers: pd.DataFrame
     parents: dict[str, list[str]]
-    some: dict[str, SomeCells]
+    some: MapCells | None
     gate: list[float] | None
     """The slope and threshold of ImmunIC's line."""
 
@@ -37,10 +37,10 @@ class GatheredCells:
         return shares.assign(infiltration=shares[immune].sum(axis=1, min_count=1), cells=cells)
 
 
-def gather_cells(summaries: Iterable[tuple[str, Summary]], with_markers: bool) -> GatheredCells:
+def gather_cells(summaries: Iterable[tuple[str, Summary]]) -> GatheredCells:
     """Takes one summary at a time, so that memory does not grow with the cohort."""
-    counts, qc, markers = {}, [], _Markers()
-    some: dict[str, SomeCells] = {}
+    counts, qc, markers, drawn = {}, [], Markers(), MapDraw()
+    column_of: dict[str, int] = defaultdict(count().__next__)
     states: list[State] = []
     gate = None
     for sample, summary in summaries:
@@ -52,15 +52,15 @@ def gather_cells(summaries: Iterable[tuple[str, Summary]], with_markers: bool) -
         qc.append({"sample": sample, "assay": "single_cell", **_qc_row(summary.record)})
         states = list(dict.fromkeys(states + summary.states))
         gate = summary.record.get("gate")
-        some |= {sample: summary.some} if summary.some.counts.shape[0] else {}
-        if with_markers:
-            markers.add(summary)
+        if profile := summary.profile:
+            columns = np.fromiter(map(column_of.__getitem__, profile.genes), np.int32)
+            markers.add(summary.states, summary.cells, profile, columns)
+            drawn.add(sample, profile.some, columns)
     parents = {
         subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset
     }
-    return GatheredCells(
-        pd.DataFrame.from_dict(counts, orient="index"), types_of(states), qc, markers.table(), parents, some, gate
-    )
+    table, genes = pd.DataFrame.from_dict(counts, orient="index"), pd.Index(list(column_of))
+    return GatheredCells(table, types_of(states), qc, markers.table(genes), parents, drawn.cells(), gate)
 
 
 def _qc_row(record: Record) -> Record:
@@ -91,54 +91,3 @@ def describe_inputs(libraries: list[Record]) -> Record:
         "genes_matched_by": "; ".join(dict.fromkeys(ways)),
         "marker_coverage": min(library["marker_coverage"] for library in libraries),
     }
-
-
-class _Markers:
-    """Expression by type over the cohort. A gene counts only in the samples that measured it."""
-
-    def __init__(self) -> None:
-        self.cells: dict[str, int] = defaultdict(int)
-        self._genes = pd.Index([], dtype=object)
-        self._sums = np.zeros((3, 0, 0))
-
-    def add(self, summary: Summary) -> None:
-        members = membership(summary.states).T
-        cells, counts = members @ summary.cells, members @ summary.counts.astype(float)
-        for name, number in zip(types_of(summary.states), cells, strict=True):
-            self.cells[name] += int(number)
-        genes = pd.Index(summary.genes)
-        self._genes = self._genes.append(genes.difference(self._genes))
-        grown = (0, 0), (0, len(self.cells) - self._sums.shape[1]), (0, len(self._genes) - self._sums.shape[2])
-        self._sums = np.pad(self._sums, grown)
-        level = 1e4 * counts * (cells / np.maximum(counts.sum(axis=1), 1e-9))[:, None]
-        rows = [list(self.cells).index(name) for name in types_of(summary.states)]
-        place = np.ix_(range(3), rows, self._genes.get_indexer(genes))
-        self._sums[place] += np.stack([np.broadcast_to(cells[:, None], level.shape), members @ summary.detected, level])
-
-    def table(self) -> pd.DataFrame:
-        """For each type: the textbook markers, and the genes that this cohort's own cells set it apart by."""
-        cells, detected, level = self._sums
-        with np.errstate(invalid="ignore"):
-            share, mean = detected / cells, level / cells
-        enough = np.array(list(self.cells.values())) >= _FEWEST_FOR_MARKERS
-        rows = []
-        for number, name in enumerate(self.cells):
-            if not self.cells[name]:
-                continue
-            others = enough & (np.arange(len(enough)) != number)
-            top: list[str] = []
-            if enough[number] and others.any():
-                rest = np.nan_to_num(share[others])
-                lead = np.nan_to_num(share[number]) - (rest.max(axis=0) + rest.mean(axis=0)) / 2
-                top = [
-                    self._genes[gene] for gene in np.argsort(-lead, kind="stable")[:_TOP_MARKERS] if lead[gene] > 0.05
-                ]
-            for kind, genes in (("textbook", TEXTBOOK_MARKERS), ("found", top)):
-                places = zip(genes, self._genes.get_indexer(genes), strict=True)
-                rows += [
-                    (name, self.cells[name], gene, kind, share[number, at], mean[number, at])
-                    for gene, at in places
-                    if at >= 0
-                ]
-        columns = ["cell_type", "cells", "gene", "marker", "share_expressing", "mean_per_10k"]
-        return pd.DataFrame(rows, columns=columns).dropna().round(3)

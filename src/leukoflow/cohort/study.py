@@ -9,14 +9,11 @@ import pandas as pd
 from leukoflow.analyses.genes import GeneSets, Pseudobulk
 from leukoflow.analyses.measures import Amounts
 from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, reading
 from leukoflow.gene_sets import BUILT_IN, read_gene_sets
-from leukoflow.readers.matrix import reading
-from leukoflow.readers.sheets import column_key, read_rows, read_sheet
+from leukoflow.readers.abundances import NOT_AMOUNTS, read_abundances, read_labels
 from leukoflow.store.files import Record
 from leukoflow.store.summary import read_pseudobulk
-
-_NOT_AMOUNTS = ("sample", "assay", "method", "cells", "fit")
 
 
 def amounts_of_run(composition: pd.DataFrame, cell_counts: pd.DataFrame, vocabulary: Record) -> dict[str, Amounts]:
@@ -26,7 +23,7 @@ def amounts_of_run(composition: pd.DataFrame, cell_counts: pd.DataFrame, vocabul
         table = (
             (cell_counts if assay == "single_cell" else rows)
             .set_index("sample")
-            .drop(columns=list(_NOT_AMOUNTS), errors="ignore")
+            .drop(columns=list(NOT_AMOUNTS), errors="ignore")
         )
         own = vocabulary[assay]
         amounts[assay] = Amounts(
@@ -40,9 +37,8 @@ def amounts_of_run(composition: pd.DataFrame, cell_counts: pd.DataFrame, vocabul
 
 def pseudobulk_from(path_of: Callable[[str], Path]) -> Pseudobulk:
     def read(cell_type: str, samples: list[str]) -> pd.DataFrame:
-        return pd.concat(
-            [pd.Series(*read_pseudobulk(path_of(sample), cell_type)) for sample in samples], axis=1, join="inner"
-        ).T
+        counts, genes = read_pseudobulk([path_of(sample) for sample in samples], cell_type)
+        return pd.DataFrame(counts, columns=genes, copy=False)
 
     return read
 
@@ -58,16 +54,10 @@ def gene_sets_from(gmt: Path | None) -> GeneSets:
     return {gmt.stem: pathways}
 
 
-def _own_table(path: Path) -> pd.DataFrame:
-    if path.suffix.lower() == ".parquet":
-        return pd.read_parquet(path).rename(columns=column_key).astype("string").fillna("").astype(object)
-    return pd.DataFrame(read_sheet(path, ("sample", "cell_type"), ("subset", "status")))
-
-
 def amounts_of_labels(path: Path) -> Amounts:
     """From a table with a row for each cell: `sample`, `cell_type`, and optionally `subset` and `status`."""
     with reading(path):
-        cells = _own_table(path)
+        cells = read_labels(path)
         samples = cells["sample"].unique()
         cells = cells[
             ~cells["cell_type"].isin(["", "NA"])
@@ -79,46 +69,6 @@ def amounts_of_labels(path: Path) -> Amounts:
             parents = finer.groupby("subset")["cell_type"].agg(lambda names: tuple(sorted(set(names)))).to_dict()
             counts = counts.join(pd.crosstab(finer["sample"], finer["subset"]))
     return Amounts(counts.reindex(samples).fillna(0), types, "counts", parents)
-
-
-def read_abundances(path: Path, samples: list[str]) -> pd.DataFrame:
-    """Samples by types, from a table that has them either way round."""
-    with reading(path):
-        if path.suffix.lower() == ".parquet":
-            frame = pd.read_parquet(path)
-            frame = (
-                (frame if isinstance(frame.index, pd.RangeIndex) else frame.reset_index()).astype("string").fillna("")
-            )
-            header, rows = list(frame.columns), frame.to_numpy().tolist()
-        else:
-            header, *rows = read_rows(path, ("sample", *map(column_key, samples)))
-        if not rows:
-            raise InputError("it has a header and no rows")
-        header = [""] * (len(rows[0]) - len(header)) + header
-        first = next((number for number, name in enumerate(header) if column_key(name) == "sample"), 0)
-        text = (
-            pd.DataFrame(rows, columns=range(len(header)))
-            .fillna("")
-            .set_index(first)
-            .rename(columns=dict(enumerate(header)))
-        )
-        text = text.T if text.columns.isin(samples).sum() > text.index.isin(samples).sum() else text
-        text = text[
-            [
-                name
-                for name in text
-                if name and column_key(name) not in (*_NOT_AMOUNTS, "values") and not name.endswith(("_low", "_high"))
-            ]
-        ]
-        if repeated := [*text.index[text.index.duplicated()], *text.columns[text.columns.duplicated()]]:
-            raise InputError(f"it has {listing(repeated)} more than once")
-        table = text.apply(lambda values: pd.to_numeric(values.str.replace(",", "."), errors="coerce")).astype(float)
-        if len(bad := np.argwhere((~np.isfinite(table) & ~text.isin(["", "NA", "NaN"])).to_numpy())):
-            row, column = bad[0]
-            raise InputError(
-                f"{text.columns[column]!r} of {text.index[row]!r} is {text.iat[row, column]!r}, not a number"
-            )
-    return table.dropna(axis=1, how="all")
 
 
 def amounts_of_table(path: Path, samples: list[str]) -> Amounts:

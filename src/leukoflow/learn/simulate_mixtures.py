@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from leukoflow.cell_types import NON_IMMUNE, State
-from leukoflow.genes import gene_table
+from leukoflow.genes import lengths_of
 from leukoflow.learn.harmonise import FLOOR, Atlas
 from leukoflow.learn.noise import Noise, shares
 from leukoflow.methods.cells import membership, types_of
@@ -43,7 +43,7 @@ class MixtureSimulator:
         self.own = np.log(atlas.consensus + FLOOR).astype(np.float32)
         self.non_immune = np.array([state.cell_type == NON_IMMUNE for state in states])
         self.cumulative = [np.cumsum(weights) for weights in atlas.weights]
-        lengths = np.log([gene_table().lengths.get(gene, 2500) for gene in genes])
+        lengths = np.log(lengths_of(genes))
         self.lengths = (lengths - lengths.mean()).astype(np.float32)
         immune, other = (self.own[rows].max(axis=0, initial=0) for rows in (~self.non_immune, self.non_immune))
         self.leukocyte_genes = immune > other + 1.5

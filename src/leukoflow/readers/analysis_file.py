@@ -5,9 +5,8 @@ from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 
-from leukoflow.errors import InputError, listing, nearest
+from leukoflow.errors import InputError, listing, nearest, reading
 from leukoflow.questions import Question
-from leukoflow.readers.matrix import reading
 
 
 def read_questions(path: Path | None, from_options: Question) -> list[Question]:

@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse
 from xopen import xopen
 
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, reading
 from leukoflow.limits import check_limit
 from leukoflow.readers.cells import refuse_r_objects
 from leukoflow.readers.delimited import Chunk, NumberTable, annotates, lines_of
-from leukoflow.readers.matrix import Features, genes_side, reading
+from leukoflow.readers.matrix import Features, genes_side
 from leukoflow.readers.sheets import read_rows, unescaped
 
 _TRANSCRIPT = re.compile(r"ENST\d{11}|[NX][MR]_\d+|uc\d{3}[a-z]{3}")

@@ -17,7 +17,7 @@ from leukoflow.readers.hdf5_formats import layers_of
 from leukoflow.readers.layers import choose_layer, open_layer
 from leukoflow.readers.matrix import CellMatrix, Features, genes_side
 from leukoflow.readers.source import Source
-from leukoflow.readers.spill import Entries, Spill
+from leukoflow.readers.spill import Segment, Spill
 
 _R_SUFFIXES = (".rds", ".rda", ".rdata", ".qs", ".h5seurat")
 
@@ -37,7 +37,7 @@ def open_cells(source: Source, layer: str | None, genes_in: str | None, threads:
     refuse_r_objects(path)
     if path.is_file() and (h5py.is_hdf5(path) or path.suffix.lower() in (".h5", ".h5ad", ".loom", ".hdf5")):
         kind, layers = layers_of(stack.enter_context(open_hdf5(path)))
-        matrix = open_layer(choose_layer(layers, layer), genes_in, stack)
+        matrix = open_layer(choose_layer(layers, layer), genes_in, threads, stack)
         matrix.detected["format"] = kind
         return matrix
     if files := source.matrix_market_files():
@@ -55,15 +55,15 @@ def _open_delimited(path: Path, genes_in: str | None, threads: int, stack: ExitS
         table = NumberTable(lines_of(text))
         genes_in = genes_in or genes_side(table.columns, table.first_labels)
 
-        def entries() -> Iterator[Entries]:
+        def segments() -> Iterator[Segment]:
             for chunk in table.chunks(threads):
                 rows, columns = np.nonzero(chunk.values)
                 values, rows = chunk.values[rows, columns], rows + len(labels)
                 labels.extend(chunk.labels)
                 check_limit("features" if genes_in == "rows" else "barcodes", len(labels))
-                yield (columns, rows, values) if genes_in == "rows" else (rows, columns, values)
+                yield Segment(columns, rows, values) if genes_in == "rows" else Segment(rows, columns, values)
 
-        spill = Spill(entries(), stack)
+        spill = Spill(segments(), stack)
     described = [list(column) for column in zip(*labels, strict=True)]
     if genes_in == "rows":
         barcodes, features = table.columns, Features.among(described)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from leukoflow.errors import InputError, listing
-from leukoflow.readers.matrix import CellMatrix, reading
+from leukoflow.errors import InputError, listing, reading
+from leukoflow.readers.matrix import CellMatrix
 from leukoflow.readers.sheets import column_key, read_rows
 
 _BARCODE_COLUMNS = ("barcode", "cell_barcode", "cell", "barcodes")

@@ -1,6 +1,6 @@
 """Picks the matrix to use among those that a file or an AnnData holds, and turns it to cells by features."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -11,8 +11,9 @@ from scipy import sparse
 
 from leukoflow.errors import InputError, listing
 from leukoflow.limits import check_limit
+from leukoflow.parallel import in_order
 from leukoflow.readers.matrix import BLOCK_ENTRIES, CellMatrix, Features, Rows, gene_share
-from leukoflow.readers.spill import Entries, Spill
+from leukoflow.readers.spill import Segment, Spill
 
 _PARTIAL_LAYERS = ("spliced", "unspliced", "ambiguous", "spanning", "nascent", "mature")
 _NAME_COLUMNS = ("feature_name", "gene_symbols", "gene_symbol", "gene_name", "gene_names", "symbol", "gene")
@@ -38,7 +39,7 @@ class Axis:
         return Features(names, ids, self.column("feature_types", "feature_type"))
 
     def gene_share(self) -> float:
-        some = self.names[:: max(len(self.names) // 400, 1)].to_pylist()
+        some = [self.names[number].as_py() for number in range(0, len(self.names), max(len(self.names) // 400, 1))]
         return max(gene_share(some), gene_share(self.column(*_NAME_COLUMNS, *_ID_COLUMNS) or []))
 
 
@@ -88,7 +89,7 @@ def choose_layer(layers: list[Layer], wanted: str | None) -> Layer:
     )
 
 
-def open_layer(layer: Layer, genes_in: str | None, stack: ExitStack) -> CellMatrix:
+def open_layer(layer: Layer, genes_in: str | None, threads: int, stack: ExitStack) -> CellMatrix:
     """`genes_in` speaks of the layer as its format shows it, with cells in rows."""
     cells, features, stored = layer.cells, layer.features, layer.stored
     shape = stored.shape[::-1] if stored.transposed else stored.shape
@@ -102,15 +103,15 @@ def open_layer(layer: Layer, genes_in: str | None, stack: ExitStack) -> CellMatr
     detected = {"layer": layer.name, "genes_in": "rows" if swap else "columns"}
     rows, entries = stored.rows, stored.entries()
     if stored.transposed != swap:
-        spill = Spill(_by_feature(CellMatrix(features.names, Features([]), rows, entries)), stack)
+        spans = CellMatrix(features.names, Features([]), rows, entries).spans()
+        spill = Spill(in_order(partial(_segment, stored), spans, threads), stack)
         rows, entries = partial(spill.rows, features=len(features.names)), spill.entries(len(cells.names))
     return CellMatrix(cells.names, features.features(), rows, entries, detected, cells.column)
 
 
-def _by_feature(turned: CellMatrix) -> Iterator[Entries]:
-    for start, stop in turned.spans():
-        block = turned.rows(start, stop).tocsc().tocoo()
-        yield block.col, block.row + start, block.data
+def _segment(by_feature: Stored, span: tuple[int, int]) -> Segment:
+    block = by_feature.rows(*span)
+    return Segment(block.indices, np.repeat(np.arange(*span, dtype=np.int32), np.diff(block.indptr)), block.data)
 
 
 def dense_layer(shape: tuple[int, int], read: Callable[[int, int], np.ndarray], transposed: bool = False) -> Stored:

@@ -1,34 +1,21 @@
 """The one shape that every single-cell format is read into."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-from zlib import error as ZlibError
 
 import numpy as np
 import pyarrow as pa
-from isal import isal_zlib
 from scipy import sparse
 
-from leukoflow.errors import InputError
 from leukoflow.genes import map_genes
 
 BLOCK_ENTRIES = 1_500_000
 BLOCK_CELLS = 2048
 """Counting only barcodes with some values, since an unfiltered matrix has millions with next to none."""
 
-_DAMAGE: tuple[Any, ...] = (
-    OSError,
-    EOFError,
-    LookupError,
-    ValueError,
-    TypeError,
-    RuntimeError,
-    ZlibError,
-    isal_zlib.error,
-)
+
+RUN_CELLS = 256
+"""Blocks hold whole runs of this many cells where they can, since a spill is read by runs."""
 
 Rows = Callable[[int, int], sparse.csr_array]
 """Reads the rows from a start to a stop. It may be called from several threads."""
@@ -40,6 +27,9 @@ class Features:
     ids: list[str] | None = None
     kinds: list[str] | None = None
     """Cell Ranger's feature types."""
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.names))
 
     @classmethod
     def among(cls, columns: list[list[str]]) -> "Features":
@@ -71,6 +61,8 @@ class CellMatrix:
         while start < len(ends):
             full = np.searchsorted(ends, ends[start] + BLOCK_ENTRIES, side="right")
             stop = int(min(full, np.searchsorted(filled, filled[start] + BLOCK_CELLS), start + 8 * BLOCK_CELLS))
+            if start < stop - stop % RUN_CELLS and stop < len(ends):
+                stop -= stop % RUN_CELLS
             yield start, stop
             start = stop
 
@@ -91,20 +83,3 @@ def genes_side(header: list[str], labels: list[list[str]]) -> str:
     """Whether a table has its genes in `rows` or in `columns`. A few sample names, like C3, may be genes by chance."""
     in_header = gene_share(header) if len(header) >= 30 else 0
     return "columns" if in_header > 0.05 + max(map(gene_share, labels)) else "rows"
-
-
-@contextmanager
-def reading(path: Path | str) -> Iterator[None]:
-    """Name the file in a refusal, and turn the libraries' complaints about its content into one."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: it is not UTF-8 text. From a spreadsheet, save it as 'CSV UTF-8'") from None
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise InputError(f"{error.filename or path}: {error.strerror or 'it cannot be opened'}") from None
-    except _DAMAGE as error:
-        if isinstance(error, OSError) and error.errno:
-            raise  # a full disk, say, which is not the file's fault
-        raise InputError(f"{path}: it is damaged, cut short or not laid out as expected ({error})") from error

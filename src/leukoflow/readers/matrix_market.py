@@ -15,7 +15,7 @@ from leukoflow.errors import InputError
 from leukoflow.limits import check_limit
 from leukoflow.parallel import in_order
 from leukoflow.readers.matrix import CellMatrix, Features
-from leukoflow.readers.spill import Entries, Spill
+from leukoflow.readers.spill import Segment, Spill
 
 _CHUNK_BYTES = 8 << 20
 
@@ -97,15 +97,19 @@ def _parse(chunk: bytes) -> list[np.ndarray]:
 
 def _read_entries(
     stream: BinaryIO, shape: tuple[int, int], declared: int, turned: bool, threads: int
-) -> Iterator[Entries]:
-    seen = 0
-    for rows, columns, values in in_order(_parse, _chunks(stream), threads):
+) -> Iterator[Segment]:
+    def segment_of(chunk: bytes) -> Segment:
+        rows, columns, values = _parse(chunk)
         features, cells = (columns, rows) if turned else (rows, columns)
-        seen += len(values)
         if len(values) and (
             min(features.min(), cells.min()) < 1 or features.max() > shape[0] or cells.max() > shape[1]
         ):
             raise InputError("its matrix is damaged: an entry lies outside the size that it declares")
-        yield cells - 1, features - 1, values
+        return Segment(cells - 1, features - 1, values)
+
+    seen = 0
+    for segment in in_order(segment_of, _chunks(stream), threads):
+        seen += len(segment.triples)
+        yield segment
     if seen != declared:
         raise InputError(f"its matrix is cut short or damaged: it declares {declared:,} entries and holds {seen:,}")

@@ -9,25 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urljoin
 
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, reading
 from leukoflow.limits import check_limit
-from leukoflow.readers.matrix import reading
 from leukoflow.readers.sheets import column_key, read_sheet
 from leukoflow.readers.source import Source
 
 ASSAYS = ("single_cell", "bulk")
 REQUIRED = ("sample", "path", "assay")
 OPTIONAL = ("patient", "demux", "demux_id")
-ENDINGS = {
-    "single_cell": ".summary.h5",
-    "cells": ".tsv.gz",
-    "normalised": ".normalised.h5",
-    "bulk": ".abundance.arrow",
-    "response": ".response.arrow",
-    "failed": ".failed.txt",
-    "unscored": ".unscored.txt",
-}
-"""After an entry's key, in the folder of results."""
 REMOTE = re.compile(r"[a-z][a-z0-9+]*://", re.IGNORECASE)
 _TABLE_NAME = re.compile(r".*(?:/.*|\.(?:csv|tsv|txt|best|xlsx|gz))", re.IGNORECASE)
 _LONGEST_FILE_NAME = 200
@@ -68,14 +57,6 @@ class Entry:
         """The id, with whatever a path or a shell would act on written as %XX."""
         name = re.sub(r"^[.-]|[^\w .+,@-]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), self.sample)
         return name if len(name.encode()) <= _LONGEST_FILE_NAME else self.key
-
-    def published(self) -> list[str]:
-        return published_names(self.file_name) if self.assay == "single_cell" else []
-
-
-def published_names(file_name: str) -> list[str]:
-    """A single-cell sample's own files in the results: its cell table and its summary."""
-    return [f"cells/{file_name}.tsv.gz", f"pseudobulk/{file_name}.h5"]
 
 
 def locate(path: str, base: str) -> str:

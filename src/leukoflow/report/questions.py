@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass, field
 
-import pandas as pd
-
+from leukoflow.analyses import KEYS, Tables
 from leukoflow.report import genes, groups, outcomes
 from leukoflow.report.parts import Answer, Column, Part, Section, Table
 from leukoflow.report.samples import ASSAY_NAMES
 
-_KEYS = ["question", "assay", "stratum"]
 _DRAW = (groups.differences, groups.correlations, genes.changed_genes, outcomes.survival, outcomes.response_check)
 MOST_DRAWN = 40
 """Assays and strata that get charts. The rest get tables, which keeps the page small and quick."""
@@ -21,11 +19,11 @@ class Told:
     sections: list[Section] = field(default_factory=list)
 
 
-def tell(statistics: dict[str, pd.DataFrame]) -> Told:
+def tell(statistics: Tables) -> Told:
     told = Told()
     if "tests" not in statistics:
         return told
-    split = {name: dict(list(table.groupby(_KEYS, sort=False))) for name, table in statistics.items()}
+    split = {name: dict(list(table.groupby(KEYS, sort=False))) for name, table in statistics.items()}
     for number, (keys, tests) in enumerate(split["tests"].items()):
         question, assay, stratum = keys
         where = ", ".join(filter(None, [ASSAY_NAMES.get(assay, "").lower(), stratum]))

@@ -5,18 +5,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from leukoflow.analyses import Tables
 from leukoflow.analyses.answers import Study, answer
-from leukoflow.analyses.composition import Tables
 from leukoflow.cohort.gather import Cohort, gather
 from leukoflow.cohort.samples import describe_samples
 from leukoflow.cohort.study import amounts_of_labels, amounts_of_run, amounts_of_table, gene_sets_from, pseudobulk_from
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, reading
 from leukoflow.questions import Question
-from leukoflow.readers.matrix import reading
-from leukoflow.readers.samplesheet import ENDINGS, Entry
-from leukoflow.stages.plan import Plan, read_metadata
+from leukoflow.readers.metadata import read_metadata
+from leukoflow.readers.samplesheet import Entry
+from leukoflow.stages.plan import Plan
 from leukoflow.store.files import read_stamp
 from leukoflow.store.frames import read_frame, write_frame
+from leukoflow.store.layout import ENDINGS
 
 _DIGITS = 10
 

@@ -6,18 +6,17 @@ from pathlib import Path
 import pandas as pd
 from scipy import stats
 
+from leukoflow.analyses import Tables
 from leukoflow.cell_types import COARSE_LABELS, NON_IMMUNE, SUBSET_NAMES, TYPE_NAMES
-from leukoflow.cohort.study import amounts_of_labels, read_abundances
-from leukoflow.errors import InputError, listing
+from leukoflow.cohort.study import amounts_of_labels
+from leukoflow.errors import InputError, listing, reading
+from leukoflow.readers.abundances import read_abundances
 from leukoflow.readers.cells import open_cells
-from leukoflow.readers.matrix import reading
 from leukoflow.readers.sheets import column_key, read_rows, read_sheet
 from leukoflow.readers.source import Source
 from leukoflow.statistics.ranks import area_under_curve, roc_curve
 from leukoflow.statistics.scores import closeness, correlation_deviation, is_right, with_sums
 from leukoflow.store.frames import read_result
-
-Tables = dict[str, pd.DataFrame]
 
 
 def evaluate(result: Path, truth: Path, label: str) -> Tables:

@@ -1,16 +1,14 @@
 """Checks the samplesheet and the options once for both runners, and hands them on as JSON."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import reading
 from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.questions import Question
 from leukoflow.readers.analysis_file import read_questions
-from leukoflow.readers.matrix import reading
+from leukoflow.readers.metadata import read_metadata
 from leukoflow.readers.samplesheet import Entry, LibraryRow, read_samplesheet
-from leukoflow.readers.sheets import column_key, read_sheet
 from leukoflow.store.files import Record, read_stamp, sha256, stamp, write_text
 
 
@@ -33,16 +31,6 @@ class Plan:
         from leukoflow.cohort.samples import describe_samples
 
         return early_faults(self.questions, describe_samples(members, self.metadata), columns_only)
-
-
-def read_metadata(path: Path, known_columns: list[str]) -> list[dict[str, str]]:
-    """A column that the samplesheet has too takes its spelling from there."""
-    spelling = {column_key(name): name for name in known_columns}
-    with reading(path):
-        rows = read_sheet(path, ("sample",), ("patient",))
-        if repeated := [sample for sample, count in Counter(row["sample"] for row in rows).items() if count > 1]:
-            raise InputError(f"it has more than one row for {listing(repeated, 20)}")
-    return [{spelling.get(column_key(name), name): value for name, value in row.items()} for row in rows]
 
 
 def make_plan(

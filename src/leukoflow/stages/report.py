@@ -5,10 +5,9 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-import pandas as pd
-
+from leukoflow.analyses import Tables
 from leukoflow.cohort.agreement import agreement
-from leukoflow.cohort.cell_map import cell_map, described_cells
+from leukoflow.cohort.cell_map import cell_map
 from leukoflow.cohort.gather import Cohort
 from leukoflow.cohort.samples import describe_samples
 from leukoflow.errors import InputError
@@ -21,9 +20,9 @@ from leukoflow.report.questions import tell
 from leukoflow.stages.plan import Plan
 from leukoflow.store.files import Record, stamp, write_text
 from leukoflow.store.frames import write_frame
+from leukoflow.store.layout import published_names
 from leukoflow.store.outputs import write_manifest
 
-Tables = dict[str, pd.DataFrame]
 RUN_RECORD = "pipeline_info/run.json"
 
 
@@ -43,10 +42,10 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
         problems.append(f"The samples could not be described, so no question was answered: {error}")
     else:
         tables |= agreement(tables["composition"], tables["samples"]) if cohort.bulk and not cohort.has_scores else {}
-    if len(places := cell_map(cohort.cells.some)):
+    if (some := cohort.cells.some) and len(places := cell_map(some)):
         tables["cell_map"] = places
-    if cohort.cells.gate and cohort.cells.some:
-        tables["gate_plane"] = described_cells(cohort.cells.some)
+    if some and cohort.cells.gate:
+        tables["gate_plane"] = some.described
     for name, table in tables.items():
         write_frame(outdir / f"{name}.tsv", table, name)
     for_multiqc = multiqc.custom_content(tables["qc"], tables["composition"], cohort)
@@ -57,7 +56,8 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
     findings = cohort_findings(tables["composition"], tables["qc"], cohort) + told.findings + provenance.pop("notes")
     provenance |= {"findings": findings, "problems": problems + told.problems}
     _write_page(provenance, before + told.sections + after, outdir)
-    per_sample = [name for entry, _ in cohort.members for name in entry.published()]
+    labelled = (entry for entry, _ in cohort.members if entry.assay == "single_cell")
+    per_sample = [name for entry in labelled for name in published_names(entry.file_name)]
     written = [f"{name}.tsv" for name in tables] + [f"statistics/{name}.tsv" for name in statistics]
     write_manifest(outdir, ["report.html", RUN_RECORD, *written, *for_multiqc, *per_sample])
     return provenance

@@ -1,5 +1,6 @@
 """Linear models with variances moderated across features (Smyth 2004), as limma fits them for propeller."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,13 +21,12 @@ class LinearTests:
 
 def independent_columns(design: np.ndarray) -> np.ndarray:
     """Which columns add something to those before them."""
-    basis, kept = np.zeros((len(design), 0)), []
-    for column in design.T:
-        rest = column - basis @ (basis.T @ column)
-        kept.append(np.linalg.norm(rest) > 1e-7 * np.linalg.norm(column))
-        if kept[-1]:
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
-    return np.array(kept, dtype=bool)
+    basis, kept = np.zeros(design.shape[::-1]), np.zeros(design.shape[1], dtype=bool)
+    for number, column in enumerate(design.T):
+        rest = column - (basis[:number] @ column) @ basis[:number]
+        if (length := np.linalg.norm(rest)) > 1e-7 * np.linalg.norm(column):
+            basis[number], kept[number] = rest / length, True
+    return kept
 
 
 def moderated_tests(values: np.ndarray, adjusted: np.ndarray, tested: np.ndarray, trend: bool = False) -> LinearTests:
@@ -34,9 +34,13 @@ def moderated_tests(values: np.ndarray, adjusted: np.ndarray, tested: np.ndarray
     features, columns = values.shape[1], tested.shape[1]
     effect, unscaled = np.full((2, features, columns), np.nan)
     variance, freedom, explained = np.full((3, features), np.nan)
-    patterns, pattern_of = np.unique(np.isfinite(values).T, axis=0, return_inverse=True)
-    for number, rows in enumerate(patterns):
-        these, kept = pattern_of == number, independent_columns(np.hstack([adjusted, tested])[rows])
+    known = np.isfinite(values)
+    by_pattern = defaultdict(list)
+    for feature, pattern in enumerate(np.packbits(known, axis=0).T):
+        by_pattern[pattern.tobytes()].append(feature)
+    for these in by_pattern.values():
+        rows = known[:, these[0]]
+        kept = independent_columns(np.hstack([adjusted, tested])[rows])
         if not kept[-columns:].all() or rows.sum() <= kept.sum():
             continue
         basis = np.linalg.qr(adjusted[rows][:, kept[:-columns]])[0]

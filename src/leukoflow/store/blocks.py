@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from leukoflow.errors import reading
 from leukoflow.genes import GeneMap
 from leukoflow.readers.hdf5_arrays import text
-from leukoflow.readers.matrix import reading
 from leukoflow.store.files import Record
 from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer, write_text_array
 
@@ -25,6 +25,11 @@ class Block:
     library: int
     cells: pa.RecordBatch
     values: sparse.csr_array
+
+
+def with_columns(cells: pa.RecordBatch, **columns: np.ndarray | pa.Array) -> pa.RecordBatch:
+    """Adds columns, or replaces those of the same name."""
+    return pa.record_batch(dict(zip(cells.schema.names, cells.columns, strict=True)) | columns)
 
 
 @dataclass(frozen=True)

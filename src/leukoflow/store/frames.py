@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from leukoflow.readers.matrix import reading
+from leukoflow.errors import reading
 from leukoflow.readers.sheets import unescaped
 from leukoflow.store.files import Record
 from leukoflow.store.tables import suffix_of, write_table

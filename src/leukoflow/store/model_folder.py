@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leukoflow.errors import InputError
-from leukoflow.readers.matrix import reading
+from leukoflow.errors import InputError, reading
 from leukoflow.store.files import Record, read_stamp, sha256, stamp, whole_file, write_text
 
 BUILT_IN = Path(__file__).parents[1] / "data" / "models"

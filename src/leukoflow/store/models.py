@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from leukoflow.errors import InputError
+from leukoflow.errors import InputError, reading
 from leukoflow.methods.bulk import BulkModel
 from leukoflow.methods.cell_model import CellModel
 from leukoflow.methods.immucellai import Immucellai
 from leukoflow.methods.immunic import Immunic
 from leukoflow.methods.response import ResponseModel
-from leukoflow.readers.matrix import reading
 from leukoflow.store.bulk_model import load_bulk_model
 from leukoflow.store.cell_model import load_cell_model
 from leukoflow.store.response_model import load_response_model

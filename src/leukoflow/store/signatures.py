@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from leukoflow.errors import reading
 from leukoflow.methods.immucellai import LAYERS, Immucellai, ResponseSvm
 from leukoflow.methods.immunic import Immunic
-from leukoflow.readers.matrix import reading
 from leukoflow.store.files import Record, sha256
 from leukoflow.store.model_folder import BUILT_IN, describe_model, load_arrays, save_model
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from leukoflow.cell_types import State
 from leukoflow.store.files import Record, stamp
-from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer
+from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer, write_compressed
 
 KIND = "sample summary"
 
@@ -20,18 +20,15 @@ KIND = "sample summary"
 class SomeCells:
     """A few cells for the map, in an order of which any first part is a fair sample."""
 
-    genes: list[str]
     described: dict[str, list[Any]]
     """Their `cell_type`, and for ImmunIC their place on the gate's plane."""
     counts: sparse.csr_array
 
 
 @dataclass(frozen=True)
-class Summary:
-    record: Record
-    states: list[State]
-    cells: np.ndarray
-    """The `ok` and `uncertain` cells of each state."""
+class Profile:
+    """The part of a summary that has a column for each gene."""
+
     genes: list[str]
     counts: np.ndarray
     """States by genes: the pseudobulk."""
@@ -40,41 +37,58 @@ class Summary:
     some: SomeCells
 
 
+@dataclass(frozen=True)
+class Summary:
+    record: Record
+    states: list[State]
+    cells: np.ndarray
+    """The `ok` and `uncertain` cells of each state."""
+    profile: Profile | None
+
+
 def write_summary(path: Path, summary: Summary) -> None:
     # In one order, so that the stages in turn and the single pass write the same bytes.
-    some, record = (
-        summary.some.counts,
-        json.loads(stamp(KIND, summary.record), object_pairs_hook=lambda pairs: dict(sorted(pairs))),
-    )
+    record = json.loads(stamp(KIND, summary.record), object_pairs_hook=lambda pairs: dict(sorted(pairs)))
     with hdf5_writer(path, KIND, record) as file:
-        file.attrs["states"], file["some/described"] = json.dumps(summary.states), json.dumps(summary.some.described)
-        file["cells"], file["some/indptr"] = summary.cells, some.indptr
-        arrays = {"genes": np.array(summary.genes, dtype="S"), "some/data": some.data, "some/indices": some.indices}
-        for name, values in (arrays | {"counts": summary.counts, "detected": summary.detected}).items():
-            by_state = (1, values.shape[1]) if values.ndim == 2 else None
-            file.create_dataset(
-                name, data=values, chunks=by_state, compression="gzip", compression_opts=1, shuffle=True
-            )
+        file.attrs["states"], file["cells"] = json.dumps(summary.states), summary.cells
+        if profile := summary.profile:
+            some = profile.some.counts
+            file["some/described"], file["some/indptr"] = json.dumps(profile.some.described), some.indptr
+            write_compressed(file, "some/data", some.data)
+            write_compressed(file, "some/indices", some.indices)
+            write_compressed(file, "genes", np.array(profile.genes, dtype="S"))
+            write_compressed(file, "counts", profile.counts)
+            write_compressed(file, "detected", profile.detected)
 
 
 def _states(file: h5py.File) -> list[State]:
     return [State(*state) for state in json.loads(file.attrs["states"])]
 
 
-def read_summary(path: Path, some_cells: int = 0) -> Summary:
+def read_summary(path: Path, some_cells: int | None) -> Summary:
+    """With that many of its cells for the map. With None, it has no profile at all."""
     with hdf5_reader(path, KIND) as (file, record):
-        genes, indptr = file["genes"][:].astype(str).tolist(), file["some/indptr"][: some_cells + 1]
-        arrays = file["some/data"][: indptr[-1]], file["some/indices"][: indptr[-1]], indptr
-        some = SomeCells(
-            genes,
-            {name: values[:some_cells] for name, values in json.loads(file["some/described"][()]).items()},
-            sparse.csr_array(arrays, shape=(len(indptr) - 1, len(genes))),
-        )
-        return Summary(record, _states(file), file["cells"][:], genes, file["counts"][:], file["detected"][:], some)
+        profile = None if some_cells is None else _profile(file, some_cells)
+        return Summary(record, _states(file), file["cells"][:], profile)
 
 
-def read_pseudobulk(path: Path, cell_type: str) -> tuple[np.ndarray, np.ndarray]:
-    """One type's summed counts, and their genes."""
-    with hdf5_reader(path, KIND) as (file, _):
-        rows = [number for number, state in enumerate(_states(file)) if state.cell_type == cell_type]
-        return file["counts"][rows].sum(axis=0), file["genes"][:].astype(str)
+def _profile(file: h5py.File, some_cells: int) -> Profile:
+    genes, indptr = file["genes"][:].astype(str).tolist(), file["some/indptr"][: some_cells + 1]
+    arrays = file["some/data"][: indptr[-1]], file["some/indices"][: indptr[-1]], indptr
+    described = {name: values[:some_cells] for name, values in json.loads(file["some/described"][()]).items()}
+    some = SomeCells(described, sparse.csr_array(arrays, shape=(len(indptr) - 1, len(genes))))
+    return Profile(genes, file["counts"][:], file["detected"][:], some)
+
+
+def read_pseudobulk(paths: list[Path], cell_type: str) -> tuple[np.ndarray, list[str]]:
+    """Samples by genes: one type's summed counts, on the genes that all the samples measured."""
+    for number, path in enumerate(paths):
+        with hdf5_reader(path, KIND) as (file, _):
+            rows = [row for row, state in enumerate(_states(file)) if state.cell_type == cell_type]
+            own, sums = file["genes"][:], np.sum([file["counts"][row] for row in rows], axis=0)
+        if not number:
+            genes, counts, shared = own, np.zeros((len(paths), len(own)), np.float32), np.ones(len(own), dtype=bool)
+        places = np.arange(len(own)) if np.array_equal(own, genes) else own.searchsorted(genes) % len(own)
+        shared &= own[places] == genes
+        counts[number] = sums[places]
+    return counts[:, shared], genes[shared].astype(str).tolist()

@@ -2,24 +2,21 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from isal import igzip
 
-from leukoflow.errors import InputError
-from leukoflow.readers.matrix import reading
+from leukoflow.errors import InputError, reading
 from leukoflow.store.files import Record, read_stamp, stamp, whole_file
 
 SUFFIXES = (".tsv", ".csv", ".tsv.gz", ".csv.gz", ".parquet", ".arrow")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_FORMULA = f"^[{re.escape(''.join(FORMULA_STARTS))}]"
 
 
 def suffix_of(path: Path) -> str:
@@ -72,10 +69,18 @@ def read_batches(path: Path, kind: str) -> tuple[Record, Iterator[pa.RecordBatch
     return record, map(reader.get_batch, range(reader.num_record_batches))
 
 
+def _may_hold_formula(texts: pa.StringArray) -> bool:
+    """Looks at each text's first byte in Arrow's buffers, as importing its string functions takes longer."""
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    firsts = np.frombuffer(data or b"", np.uint8)[starts[:-1][np.diff(starts) > 0]]
+    return bool(np.isin(firsts, [ord(start) for start in FORMULA_STARTS]).any())
+
+
 def _lines(batch: pa.RecordBatch, delimiter: str) -> bytes:
     """Arrow is fast but quotes all text or none, so the rare batch with awkward text takes the slower way."""
     texts = (column for column in batch.columns if pa.types.is_string(column.type))
-    if not any(pc.match_substring_regex(column, _FORMULA).true_count for column in texts):
+    if not any(map(_may_hold_formula, texts)):
         sink = io.BytesIO()
         try:
             options = pyarrow.csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none")

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, reading
 from leukoflow.readers.cells import open_cells
-from leukoflow.readers.matrix import CellMatrix, reading
+from leukoflow.readers.matrix import CellMatrix
 from leukoflow.readers.source import Source
 from leukoflow.store.files import whole_file
 from leukoflow.store.frames import read_result

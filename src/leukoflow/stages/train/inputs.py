@@ -9,15 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from leukoflow.cell_types import COARSE_LABELS, NON_IMMUNE, State
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, reading
 from leukoflow.learn.references import Kind, Reference
 from leukoflow.methods.cells import types_of
 from leukoflow.options import BulkOptions, CellOptions
-from leukoflow.readers.matrix import reading
 from leukoflow.readers.sheets import read_sheet
 from leukoflow.readers.source import Source
-from leukoflow.stages.bulk_qc import open_table
-from leukoflow.stages.qc import Sample
+from leukoflow.stages.bulk.qc import open_table
+from leukoflow.stages.single_cell.qc import Sample
 
 UNLABELLED = ("", "unknown", "nan", "na", "unassigned")
 MOST_CELLS_OF_A_LABEL = 1500

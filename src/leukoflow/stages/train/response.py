@@ -12,9 +12,9 @@ from leukoflow.analyses.columns import RESPONDED, as_outcome, column
 from leukoflow.errors import InputError, listing
 from leukoflow.learn.response_model import GENES, Outcomes, fit_response, held_out_aucs
 from leukoflow.options import BulkOptions
-from leukoflow.stages.bulk_qc import open_table
-from leukoflow.stages.plan import read_metadata
-from leukoflow.stages.predict_response import log_expression
+from leukoflow.readers.metadata import read_metadata
+from leukoflow.stages.bulk.predict_response import log_expression
+from leukoflow.stages.bulk.qc import open_table
 from leukoflow.store.response_model import save_response_model
 
 FEWEST_OF_EACH = 5

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from leukoflow.errors import InputError, listing
-from leukoflow.genes import GeneMap, gene_table
+from leukoflow.errors import InputError, listing, reading
+from leukoflow.genes import USUAL_LENGTH, GeneMap, lengths_of
 from leukoflow.methods.scale import LARGEST_LOG
 from leukoflow.methods.units import BASES, Extent, log_bases, name_units, undo_logs
 from leukoflow.options import BulkOptions
 from leukoflow.readers.bulk import BulkTable, open_bulk
-from leukoflow.readers.matrix import reading
-from leukoflow.stages.qc import describe_genes, resolve_features
+from leukoflow.stages.features import describe_genes, resolve_features
 from leukoflow.store.bulk_model import load_yardstick
 from leukoflow.store.bulk_tables import TABLE, read_bulk_table, write_bulk_table
 from leukoflow.store.files import Record, sha256
@@ -22,7 +21,6 @@ from leukoflow.store.hdf5 import kind_of
 
 PER_READ = ("counts", "cpm")
 """Units in which a long gene gets more."""
-USUAL_LENGTH = 2500.0
 
 
 @dataclass(frozen=True)
@@ -54,14 +52,9 @@ class Bulk:
         return np.asarray(self.linear(genes) * np.exp(-np.outer(slopes, np.log(lengths_of(genes) / USUAL_LENGTH))))
 
 
-def lengths_of(genes: Sequence[str]) -> np.ndarray:
-    lengths = gene_table().lengths
-    return np.array([lengths.get(gene, USUAL_LENGTH) for gene in genes])
-
-
 def inspect_table(table: BulkTable, name: str, options: BulkOptions) -> Bulk:
     genes = resolve_features(table.features)
-    extent = _extent(table, np.array([bool(symbol) for symbol in genes.symbols]))
+    extent = _extent(table, genes.is_gene)
 
     def refuse(which: np.ndarray, message: str) -> None:
         if which.any():
@@ -78,9 +71,7 @@ def inspect_table(table: BulkTable, name: str, options: BulkOptions) -> Bulk:
     measured, steady = genes.covers(yardstick.genes), bulk.linear(yardstick.genes)
     if (extent.lowest < 0).any():
         # Genes that every cell expresses stand well above zero on any scale, unless they were centred.
-        raw = bulk.rows(
-            np.isin(genes.symbols, yardstick.genes) if measured.sum() >= 10 else np.array(genes.symbols) != ""
-        )
+        raw = bulk.rows(np.isin(genes.symbols, yardstick.genes) if measured.sum() >= 10 else genes.is_gene)
         centred = (extent.lowest < 0) & (
             ((raw < 0).mean(axis=1) > 0.15) | (np.median(raw, axis=1) < 2.5) | (bases == "")
         )

@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from leukoflow.methods.immunic import Immunic
-from leukoflow.stages import immunic
-from leukoflow.stages.steps import run_step
+from leukoflow.stages.single_cell import immunic
+from leukoflow.stages.single_cell.steps import run_step
+from leukoflow.store.blocks import with_columns
 from leukoflow.store.models import CellMethod
 
 
@@ -17,7 +18,7 @@ def gate_cells(
     if isinstance(model, Immunic):
         return immunic.gate_cells(cells, expression, measured, model)
     immune, doublet = model.gate(expression, measured)
-    return cells.append_column("immune_chance", pa.array(immune)).append_column("doublet_score", pa.array(doublet))
+    return with_columns(cells, immune_chance=immune, doublet_score=doublet)
 
 
 def gate(normalised: Path, out: Path, model: CellMethod, threads: int) -> None:

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from leukoflow.methods.cells import call
 from leukoflow.methods.immunic import Immunic
-from leukoflow.stages import immunic
-from leukoflow.stages.steps import run_step
+from leukoflow.stages.single_cell import immunic
+from leukoflow.stages.single_cell.steps import run_step
 from leukoflow.store.models import CellMethod
 
 CONFIDENT = 0.7

@@ -45,7 +45,7 @@ def run_step(
     with read_blocks(normalised, "normalised") as file:
         if file.record["model"] != model.digest:
             raise InputError(f"{normalised} was made for another model. Run normalise again with this one")
-        measured = [np.array(genes.symbols) != "" for genes in file.genes]
+        measured = [genes.is_gene for genes in file.genes]
         blocks = beside(file, *earlier)[1] if earlier else file.blocks
         batches = in_order(lambda b: step(b.cells, b.values.toarray(), measured[b.library], model), blocks, threads)
         with table_writer(*out, file.record) as write:

@@ -5,7 +5,8 @@ import pyarrow as pa
 
 from leukoflow.errors import InputError
 from leukoflow.methods.response import FIVE_GENES, ResponseModel
-from leukoflow.stages.bulk_qc import Bulk
+from leukoflow.stages.bulk.qc import Bulk
+from leukoflow.stages.features import checked_coverage
 from leukoflow.store.bulk_model import load_yardstick
 
 VALID_FOR = "tumours before treatment"
@@ -32,13 +33,8 @@ def log_expression(table: Bulk, genes: list[str]) -> np.ndarray:
 
 
 def predict_response(table: Bulk, model: ResponseModel) -> pa.Table:
-    measured, name = table.genes.covers(model.genes), table.record["libraries"][0]["file"]
-    if measured.mean() < MIN_COVERAGE:
-        needed = np.ceil(MIN_COVERAGE * len(measured))
-        raise InputError(
-            f"{name}: it measures {measured.sum()} of the response model's {len(measured)} genes, and "
-            f"{needed:.0f} are needed"
-        )
+    measured = table.genes.covers(model.genes)
+    checked_coverage(table.record["libraries"][0], measured, MIN_COVERAGE, "response model")
     values, five = np.split(log_expression(table, [*model.genes, *FIVE_GENES]), [len(measured)], axis=1)
     baseline = five.mean(axis=1) if table.genes.covers(FIVE_GENES).all() else None
     return response_table(table.table.samples, model.score(values, measured), baseline, model.measured_auc)

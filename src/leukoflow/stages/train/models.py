@@ -12,7 +12,7 @@ from leukoflow.learn.references import Reference
 from leukoflow.methods import cells as cell_methods
 from leukoflow.methods.cell_model import CellModel
 from leukoflow.methods.cells import membership, types_of
-from leukoflow.stages.train_inputs import Labelling, read_references, some_rows
+from leukoflow.stages.train.inputs import Labelling, read_references, some_rows
 from leukoflow.store.bulk_model import save_bulk_model
 from leukoflow.store.cell_model import save_cell_model
 

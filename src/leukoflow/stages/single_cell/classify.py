@@ -8,11 +8,11 @@ from pathlib import Path
 from leukoflow.options import CellOptions
 from leukoflow.parallel import in_order
 from leukoflow.readers.source import Source
-from leukoflow.stages.annotate import annotate_cells
-from leukoflow.stages.gate import gate_cells
-from leukoflow.stages.normalise import normaliser_for
-from leukoflow.stages.qc import Sample
-from leukoflow.stages.split_tcells import split_cells
+from leukoflow.stages.single_cell.annotate import annotate_cells
+from leukoflow.stages.single_cell.gate import gate_cells
+from leukoflow.stages.single_cell.normalise import normaliser_for
+from leukoflow.stages.single_cell.qc import Sample
+from leukoflow.stages.single_cell.split_tcells import split_cells
 from leukoflow.store.blocks import Block
 from leukoflow.store.files import Record
 from leukoflow.store.models import CellMethod

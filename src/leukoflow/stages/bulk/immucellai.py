@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
 from leukoflow.errors import InputError, listing
-from leukoflow.genes import as_authors_match
+from leukoflow.genes import as_authors_match, lengths_of
 from leukoflow.methods.immucellai import Immucellai
 from leukoflow.methods.response import FIVE_GENES
 from leukoflow.methods.units import undo_logs
-from leukoflow.stages.bulk_qc import PER_READ, Bulk, lengths_of
-from leukoflow.stages.predict_response import response_table
+from leukoflow.stages.bulk.predict_response import response_table
+from leukoflow.stages.bulk.qc import PER_READ, Bulk
+from leukoflow.stages.features import checked_coverage
 from leukoflow.store.abundance import Abundance
 from leukoflow.store.bulk_tables import Expression
 
@@ -35,12 +36,9 @@ def prepare(table: Bulk, signature: Immucellai) -> Expression:
         for gene in dict.fromkeys(matched.genes.symbols if signature.own_names else signature.genes)
         if gene in known
     ]
-    library["marker_coverage"] = round(len(genes) / len(signature.genes), 3)
-    if library["marker_coverage"] < MIN_COVERAGE:
-        raise InputError(
-            f"{library['file']}: it measures {len(genes)} of the signature's {len(signature.genes)} genes, and "
-            f"{np.ceil(MIN_COVERAGE * len(signature.genes)):.0f} are needed"
-        )
+    library["marker_coverage"] = checked_coverage(
+        library, matched.genes.covers(signature.genes), MIN_COVERAGE, "signature"
+    )
     if bare := [
         name
         for name, own in zip(signature.types, signature.markers, strict=True)
@@ -69,7 +67,7 @@ def prepare(table: Bulk, signature: Immucellai) -> Expression:
 def _totals(table: Bulk, per_base: bool) -> np.ndarray:
     """Over the genes of known length. Those without are mostly small or non-coding."""
     described, symbols = table.record["samples"], table.genes.symbols
-    weights = np.array([bool(symbol) for symbol in symbols]) / (lengths_of(symbols) if per_base else 1)
+    weights = table.genes.is_gene / (lengths_of(symbols) if per_base else 1)
     bases, lowest = np.array(described["log_base"]), np.array(described["lowest"])
     return np.asarray(
         sum(undo_logs(block.T, bases, lowest) @ weights[rows] for rows, block in table.table.row_blocks())

@@ -10,8 +10,8 @@ from leukoflow.errors import InputError
 from leukoflow.methods.immucellai import Immucellai
 from leukoflow.methods.response import ResponseModel
 from leukoflow.options import BulkOptions
-from leukoflow.stages import bulk_normalise, deconvolve, immucellai, predict_response
-from leukoflow.stages.bulk_qc import Bulk, table_in
+from leukoflow.stages.bulk import deconvolve, immucellai, normalise, predict_response
+from leukoflow.stages.bulk.qc import Bulk, table_in
 from leukoflow.store.abundance import Abundance
 from leukoflow.store.bulk_tables import EXPRESSION, Expression, read_expression
 from leukoflow.store.hdf5 import kind_of
@@ -28,9 +28,7 @@ class BulkJob:
         """From the output of `normalise` or of `qc`, or from a table as the user has it."""
         if isinstance(source, Bulk):
             return (
-                immucellai.prepare(source, model)
-                if isinstance(model, Immucellai)
-                else bulk_normalise.prepare(source, model)
+                immucellai.prepare(source, model) if isinstance(model, Immucellai) else normalise.prepare(source, model)
             )
         if source.suffix == ".h5" and kind_of(source) == EXPRESSION:
             expression = read_expression(source)

@@ -14,11 +14,11 @@ from leukoflow.learn.immucellai_signature import build_immucellai, checked_svm
 from leukoflow.learn.references import Reference
 from leukoflow.methods.immucellai import Immucellai
 from leukoflow.options import BulkOptions
-from leukoflow.stages import immucellai
-from leukoflow.stages.bulk_qc import table_in
-from leukoflow.stages.predict_response import log_expression
-from leukoflow.stages.train_inputs import Labelling, read_references
-from leukoflow.stages.train_response import outcomes_of, read_outcomes
+from leukoflow.stages.bulk import immucellai
+from leukoflow.stages.bulk.predict_response import log_expression
+from leukoflow.stages.bulk.qc import table_in
+from leukoflow.stages.train.inputs import Labelling, read_references
+from leukoflow.stages.train.response import outcomes_of, read_outcomes
 from leukoflow.store.signatures import load_immucellai, load_immunic, save_immucellai, save_immunic
 
 

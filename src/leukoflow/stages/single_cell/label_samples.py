@@ -6,12 +6,12 @@ from pathlib import Path
 
 from leukoflow.errors import InputError
 from leukoflow.options import CellOptions
-from leukoflow.readers.samplesheet import ENDINGS
 from leukoflow.readers.source import Source
-from leukoflow.stages.classify import label_blocks
-from leukoflow.stages.qc import Sample, checksums
-from leukoflow.stages.summarise import publish, summarise_blocks
+from leukoflow.stages.single_cell.classify import label_blocks
+from leukoflow.stages.single_cell.qc import Sample, checksums
+from leukoflow.stages.single_cell.summarise import publish, summarise_blocks
 from leukoflow.store.files import write_text
+from leukoflow.store.layout import ENDINGS
 from leukoflow.store.models import CellMethod
 
 

@@ -3,15 +3,14 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from leukoflow.errors import InputError
 from leukoflow.genes import GeneMap, Picker
 from leukoflow.methods import cells
 from leukoflow.methods.cell_model import CellModel
 from leukoflow.parallel import in_order
-from leukoflow.stages.immunic import ImmunicNormaliser
-from leukoflow.store.blocks import Block, block_writer, read_blocks
+from leukoflow.stages.features import checked_coverage
+from leukoflow.stages.single_cell.immunic import ImmunicNormaliser
+from leukoflow.store.blocks import Block, block_writer, read_blocks, with_columns
 from leukoflow.store.files import Record
 from leukoflow.store.models import CellMethod
 
@@ -25,18 +24,12 @@ class Normaliser:
         self.measured = [features.covers(model.genes) for features in maps]
         record |= {"method": "leukoflow", "model": model.digest, "states": model.states}
         for library, measured in zip(record["libraries"], self.measured, strict=True):
-            library["marker_coverage"] = round(float(measured.mean()), 3)
-            if measured.mean() < MIN_COVERAGE:
-                raise InputError(
-                    f"{library['file']}: it measures {measured.sum()} of the model's {len(measured):,} marker genes, "
-                    f"and {np.ceil(MIN_COVERAGE * len(measured)):.0f} are needed. Give the matrix with all its genes"
-                )
+            library["marker_coverage"] = checked_coverage(library, measured, MIN_COVERAGE, "model")
 
     def __call__(self, block: Block) -> Block:
         expression = cells.normalise(self._pickers[block.library](block.values))
         poor = block.cells["low_quality"].to_numpy(zero_copy_only=False) | (np.diff(expression.indptr) == 0)
-        table = block.cells.drop_columns("low_quality").append_column("low_quality", pa.array(poor))
-        return Block(block.library, table, expression)
+        return Block(block.library, with_columns(block.cells, low_quality=poor), expression)
 
 
 def normaliser_for(record: Record, genes: list[GeneMap], model: CellMethod) -> Normaliser | ImmunicNormaliser:

@@ -7,10 +7,11 @@ import pyarrow as pa
 from scipy import sparse
 
 from leukoflow.cell_types import NON_IMMUNE
-from leukoflow.errors import InputError
-from leukoflow.genes import GeneMap, as_authors_match
+from leukoflow.genes import GeneMap, Picker, as_authors_match
 from leukoflow.methods.immunic import SCALE, Immunic
-from leukoflow.store.blocks import Block
+from leukoflow.methods.quality import is_poor
+from leukoflow.stages.features import checked_coverage
+from leukoflow.store.blocks import Block, with_columns
 from leukoflow.store.files import Record
 
 MIN_COVERAGE = 0.15
@@ -27,43 +28,24 @@ class ImmunicNormaliser:
             "states": signature.states,
             "gate": [signature.slope, signature.threshold],
         }
-        self._record, self._selectors, self._counted, self.measured = record, [], [], []
+        self._record = record
+        self._pickers, self._counted, self.measured = [], [], []
         for library, features in zip(record["libraries"], genes, strict=True):
             own = as_authors_match(features, signature.signature_genes) if signature.own_names else features
-            self._selectors.append(
-                sparse.hstack(
-                    [own.selector(signature.signature_genes), features.selector(signature.t_genes)], format="csr"
-                )
-            )
-            self._counted.append(
-                np.array(
-                    [bool(name) for name in (features.names if signature.own_names else features.symbols)], dtype=float
-                )
-            )
-            self.measured.append(
-                np.append(covered := own.covers(signature.signature_genes), features.covers(signature.t_genes))
-            )
-            library["marker_coverage"] = round(float(covered.mean()), 3)
-            if covered.mean() < MIN_COVERAGE:
-                raise InputError(
-                    f"{library['file']}: it measures {covered.sum()} of the signature's {len(covered)} genes, and "
-                    f"{np.ceil(MIN_COVERAGE * len(covered)):.0f} are needed"
-                )
+            covered = own.covers(signature.signature_genes)
+            library["marker_coverage"] = checked_coverage(library, covered, MIN_COVERAGE, "signature")
+            selectors = [own.selector(signature.signature_genes), features.selector(signature.t_genes)]
+            self._pickers.append(Picker(sparse.hstack(selectors, format="csr")))
+            counted = np.array(features.names) != "" if signature.own_names else features.is_gene
+            self._counted.append(counted.astype(float))
+            self.measured.append(np.append(covered, features.covers(signature.t_genes)))
 
     def __call__(self, block: Block) -> Block:
-        total, cells, limits = block.values @ self._counted[block.library], block.cells, self._record["limits"]
-        few = (total < limits["min_counts"]) & (self._record["libraries"][block.library]["scale"] == "counts")
-        poor = (
-            few
-            | (cells["genes"].to_numpy() < max(limits["min_genes"], 1))
-            | (cells["mito_percent"].to_numpy() > limits["max_mito"])
-        )
-        cells = (
-            cells.drop_columns("low_quality")
-            .append_column("low_quality", pa.array(poor))
-            .append_column("total", pa.array(total))
-        )
-        return replace(block, cells=cells, values=block.values @ self._selectors[block.library])
+        total = block.values @ self._counted[block.library]
+        genes, mito = (block.cells[name].to_numpy() for name in ("genes", "mito_percent"))
+        poor = is_poor(total, genes, mito, self._record["limits"], self._record["libraries"][block.library]["scale"])
+        cells = with_columns(block.cells, low_quality=poor, total=total)
+        return replace(block, cells=cells, values=self._pickers[block.library](block.values))
 
 
 def _scaled(cells: pa.RecordBatch, counts: np.ndarray) -> np.ndarray:
@@ -72,24 +54,18 @@ def _scaled(cells: pa.RecordBatch, counts: np.ndarray) -> np.ndarray:
 
 def gate_cells(cells: pa.RecordBatch, counts: np.ndarray, measured: np.ndarray, signature: Immunic) -> pa.RecordBatch:
     correlation, profile, total = signature.correlate(_scaled(cells, counts))
-    added = {
-        "max_correlation": correlation,
-        "immune_expression": total,
-        "immune_score": signature.margin(correlation, total),
-        "profile": profile,
-    }
-    for name, values in added.items():
-        cells = cells.append_column(name, pa.array(values))
-    return cells
+    score = signature.margin(correlation, total)
+    return with_columns(
+        cells, max_correlation=correlation, immune_expression=total, immune_score=score, profile=profile
+    )
 
 
 def annotate_cells(
     cells: pa.RecordBatch, counts: np.ndarray, measured: np.ndarray, signature: Immunic
 ) -> pa.RecordBatch:
     names = np.array(signature.profile_types, dtype=object)[cells["profile"].to_numpy()]
-    return cells.append_column(
-        "cell_type", pa.array(np.where(cells["immune_score"].to_numpy() < 0, NON_IMMUNE, names), pa.string())
-    )
+    names[cells["immune_score"].to_numpy() < 0] = NON_IMMUNE
+    return with_columns(cells, cell_type=pa.array(names, pa.string()))
 
 
 def split_cells(cells: pa.RecordBatch, counts: np.ndarray, measured: np.ndarray, signature: Immunic) -> pa.RecordBatch:

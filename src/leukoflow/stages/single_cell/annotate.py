@@ -8,8 +8,9 @@ import pyarrow as pa
 from leukoflow.cell_types import State
 from leukoflow.methods.cells import call
 from leukoflow.methods.immunic import Immunic
-from leukoflow.stages import immunic
-from leukoflow.stages.steps import run_step
+from leukoflow.stages.single_cell import immunic
+from leukoflow.stages.single_cell.steps import run_step
+from leukoflow.store.blocks import with_columns
 from leukoflow.store.models import CellMethod
 
 
@@ -31,7 +32,7 @@ def annotate_cells(
     }
     if model.is_t.any():
         columns["t_scores"] = pa.FixedSizeListArray.from_arrays(scores[:, model.is_t].ravel(), int(model.is_t.sum()))
-    return pa.record_batch(dict(zip(cells.schema.names, cells.columns, strict=True)) | columns)
+    return with_columns(cells, **columns)
 
 
 def annotate(normalised: Path, gated: Path, out: Path, model: CellMethod, threads: int) -> None:

@@ -1,0 +1,1 @@
+"""Builds models and signatures from the user's files, with the code in `learn` that builds ours."""

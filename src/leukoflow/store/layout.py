@@ -1,0 +1,17 @@
+"""The names of each sample's files: between the tasks, and in the results."""
+
+ENDINGS = {
+    "single_cell": ".summary.h5",
+    "cells": ".tsv.gz",
+    "normalised": ".normalised.h5",
+    "bulk": ".abundance.arrow",
+    "response": ".response.arrow",
+    "failed": ".failed.txt",
+    "unscored": ".unscored.txt",
+}
+"""After an entry's key, in the folder of results."""
+
+
+def published_names(file_name: str) -> list[str]:
+    """A single-cell sample's own files in the results: its cell table and its summary."""
+    return [f"cells/{file_name}.tsv.gz", f"pseudobulk/{file_name}.h5"]
