@@ -139,20 +139,19 @@ class Picker:
 def map_genes(names: Sequence[str], ids: Sequence[str] | None = None, wanted: Sequence[bool] | None = None) -> GeneMap:
     """Resolve each feature. An Ensembl id in `ids` decides where the table knows it, and the name where not."""
     table = gene_table()
-    symbols = []
-    matched_by: Counter[str] = Counter()
+    symbols, ways = [], []
     for position, name in enumerate(names):
         if wanted is not None and not wanted[position]:
             symbols.append("")
-            matched_by["set aside"] += 1
+            ways.append("set aside")
             continue
         symbol, way = _by_ensembl(ids[position], table) if ids is not None else (None, "")
         if not symbol:
             symbol, way = _resolve(name.strip(), table)
         symbols.append(symbol or "")
-        matched_by[way if symbol else "unknown" if symbol is None else "ambiguous"] += 1
+        ways.append(way if symbol else "unknown" if symbol is None else "ambiguous")
     own = list(names) if wanted is None else [name if kept else "" for name, kept in zip(names, wanted, strict=True)]
-    return GeneMap(symbols, matched_by, own)
+    return GeneMap(symbols, Counter(ways), own)
 
 
 def as_authors_match(features: GeneMap, wanted: list[str]) -> GeneMap:
@@ -195,13 +194,13 @@ def _resolve(name: str, table: GeneTable) -> tuple[str | None, str]:
         return table.by_entrez.get(key), "Entrez id"
     if key in table.by_old_name:
         return table.by_old_name[key], "old symbol"
+    if _CLONE.fullmatch(key):
+        return None, ""
     if date := _DATE.fullmatch(key):
         month, number = date[2] or date[3], date[1] or date[4]
         if month in _MONTHS:
             fits = {_by_name(stem + number, table) for stem in _MONTHS[month]} - {None}
             return (_AMBIGUOUS if len(fits) > 1 else next(iter(fits), None)), "date"
-    if _CLONE.fullmatch(key):
-        return None, ""
     bare = _GENOME_PREFIX.sub("", key)
     if "ENSG" in bare or "|" in bare:
         bare = re.sub(r"[_|:(\s-]*ENSG\d{11}[.\d]*\)?[_|:\s-]*|\|\d*$", "", bare)

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from threading import Semaphore
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -14,24 +14,35 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _one_thread_each() -> AbstractContextManager[object]:
-    """Keeps the matrix libraries from starting threads of their own, unless the command line has seen to it."""
-    if os.environ.get("OPENBLAS_NUM_THREADS") == "1":
-        return nullcontext()
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Like `map`, with few items under way. The caller's own work on items and results counts as one of the threads."""
     from threadpoolctl import threadpool_limits
 
-    return threadpool_limits(1)
+    with threadpool_limits(1):  # or the matrix libraries would start threads of their own
+        yield from map(work, items) if threads == 1 else _on_threads(work, items, threads)
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
-    """Like `map`, with at most one item waiting beyond those being worked on."""
+def _on_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     from concurrent.futures import Future, ThreadPoolExecutor
 
+    free_cores = Semaphore(threads - 1)
     pending: deque[Future[Result]] = deque()
-    with _one_thread_each(), ThreadPoolExecutor(threads) as pool:
+
+    def on_a_core(item: Item) -> Result:
+        with free_cores:
+            return work(item)
+
+    def oldest() -> Result:
+        if not pending[0].done():
+            free_cores.release()
+            pending[0].exception()
+            free_cores.acquire()
+        return pending.popleft().result()
+
+    with ThreadPoolExecutor(threads) as pool:
         for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > threads:
-                yield pending.popleft().result()
+            pending.append(pool.submit(on_a_core, item))
+            if len(pending) > threads + 1:
+                yield oldest()
         while pending:
-            yield pending.popleft().result()
+            yield oldest()

@@ -80,10 +80,11 @@ def _chunks(stream: BinaryIO) -> Iterator[bytes]:
 
 def _parse(chunk: bytes) -> list[np.ndarray]:
     def strictly(lines: bytes) -> pa.Table:
-        types = {"row": pa.int32(), "column": pa.int32(), "value": pa.float32()}
+        whole_numbers = not any(mark in lines for mark in b".+eEnN")  # which parse in two thirds of the time
+        types = {"row": pa.int32(), "column": pa.int32(), "value": pa.int64() if whole_numbers else pa.float32()}
         return csv.read_csv(
             pa.BufferReader(lines or b"\n"),
-            csv.ReadOptions(column_names=list(types), use_threads=False, block_size=2 * _CHUNK_BYTES),
+            csv.ReadOptions(column_names=list(types), use_threads=False),
             csv.ParseOptions(delimiter=" ", quote_char=False),
             csv.ConvertOptions(column_types=types, null_values=[]),
         )

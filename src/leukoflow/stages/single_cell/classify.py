@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -40,6 +41,8 @@ def classify(sources: Sequence[Source], out: Path, options: CellOptions, model: 
     suffix_of(out)
     statuses: Counter[str] = Counter()
     with ExitStack() as stack:
+        if threads > 1 and len(model.trees):  # they take as long to load as a small matrix takes to open
+            stack.enter_context(ThreadPoolExecutor(1)).submit(lambda: model.booster)
         record, blocks = label_blocks(Sample.open(sources, options, threads, stack), model, threads)
         with table_writer(out, "cells", record) as write:
             for block in blocks:
