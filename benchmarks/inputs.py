@@ -1,6 +1,5 @@
 """Makes large inputs for timing, from real cells and tumours. They are kept in build/inputs."""
 
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -10,9 +9,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from isal import igzip, isal_zlib
+from isal import igzip
 from scipy import sparse
 
+from leukoflow.store.hdf5 import write_sparse
 from training.data import DATA
 
 FOLDER = Path(__file__).parents[1] / "build" / "inputs"
@@ -52,10 +52,10 @@ def cells(count: int, form: str, seed: int = 0) -> Path:
                 group.attrs.update(
                     {"encoding-type": f"{form[:3]}_matrix", "encoding-version": "0.1.0", "shape": (count, len(genes))}
                 )
-                _write_sparse(group, by_cell if form == "csr.h5ad" else by_gene, np.float32, np.int32, shuffle=False)
+                write_sparse(group, by_cell if form == "csr.h5ad" else by_gene, shuffle=False)
     elif form == "cellranger.h5":
         with h5py.File(path, "w") as file:
-            _write_sparse(file.create_group("matrix"), by_cell, np.int32, np.int64, shuffle=True)
+            write_sparse(file.create_group("matrix"), by_cell, (np.int32, np.int64))
             file["matrix/shape"], file["matrix/barcodes"] = (len(genes), count), np.array(barcodes, dtype="S")
             file["matrix/features/name"] = np.array(genes, dtype="S")
     elif form == "mtx":
@@ -63,32 +63,6 @@ def cells(count: int, form: str, seed: int = 0) -> Path:
     else:
         _write_text(path, real[picks].T.astype(np.int32).tocsr(), genes, barcodes)
     return path
-
-
-def _write_sparse(
-    group: h5py.Group, blocks: Iterator[sparse.spmatrix], data: type, indices: type, shuffle: bool
-) -> None:
-    """Compresses the chunks itself, as HDF5 would take many minutes over a million cells."""
-    chunk, lengths = 80_000, [np.zeros(1, dtype=np.int64)]
-    waiting: dict[str, np.ndarray] = {"data": np.zeros(0, dtype=data), "indices": np.zeros(0, dtype=indices)}
-    for name, values in waiting.items():
-        group.create_dataset(
-            name, (0,), values.dtype, maxshape=(None,), chunks=(chunk,), compression="gzip", shuffle=shuffle
-        )
-    for block in blocks:
-        lengths.append(np.diff(block.indptr))
-        for name, dataset in group.items():
-            values, start = np.concatenate([waiting[name], getattr(block, name).astype(dataset.dtype)]), len(dataset)
-            whole, waiting[name] = np.split(values, [len(values) // chunk * chunk])
-            dataset.resize((start + len(whole),))
-            for number, part in enumerate(whole.view(np.uint8).reshape(-1, chunk, values.itemsize)):
-                dataset.id.write_direct_chunk(
-                    (start + number * chunk,), isal_zlib.compress((part.T if shuffle else part).tobytes())
-                )
-    for name, rest in waiting.items():
-        group[name].resize((len(group[name]) + len(rest),))
-        group[name][len(group[name]) - len(rest) :] = rest
-    group["indptr"] = np.cumsum(np.concatenate(lengths))
 
 
 def _write_matrix_market(

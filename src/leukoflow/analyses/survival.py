@@ -13,9 +13,10 @@ from leukoflow.analyses.composition import measured
 from leukoflow.analyses.designs import Selection
 from leukoflow.analyses.measures import Amounts
 from leukoflow.errors import InputError, nearest
+from leukoflow.statistics.cox import cox
 from leukoflow.statistics.linear import adjust, independent_columns
 from leukoflow.statistics.ranks import NO_RESULT
-from leukoflow.statistics.survival import cox, kaplan_meier, log_rank, null_log_likelihood
+from leukoflow.statistics.survival import kaplan_meier, log_rank
 
 FEWEST_DEATHS, DEATHS_A_TERM = 5, 3
 CURVES_DRAWN = 4
@@ -42,13 +43,8 @@ def relate_to_survival(selection: Selection, amounts: Amounts) -> Tables:
     for names in models:
         known = values[list(names)].notna().all(axis=1).to_numpy()
         chosen = values.loc[known, list(names)]
-        splits[names] = (
-            known,
-            (chosen > chosen.median())
-            .apply(lambda high: high.map({True: "high", False: "low"}))
-            .agg(", ".join, axis=1)
-            .to_numpy(),
-        )
+        sides = np.where(chosen > chosen.median(), "high", "low").tolist()
+        splits[names] = known, np.array([", ".join(side) for side in sides])
         shared = {"model": " and ".join(names), "patients": known.sum(), "deaths": event[known].sum()}
         shared["log_rank_p_value"] = log_rank(time[known], event[known], splits[names][1])
         rows += [shared | row for row in _cox_rows(time[known], event[known], chosen, covariates[known], needed)]
@@ -133,11 +129,8 @@ def _cox_rows(
     terms = fit.terms if fit else [NO_RESULT] * size
     together = terms[0].p_value
     if fit and size > 1:
-        without = cox(time, event, covariates) if covariates.shape[1] else None
-        gain = fit.log_likelihood - (
-            without.log_likelihood if without else np.nan if covariates.shape[1] else null_log_likelihood(time, event)
-        )
-        together = stats.chi2.sf(2 * gain, size)
+        without = cox(time, event, covariates)
+        together = stats.chi2.sf(2 * (fit.log_likelihood - without.log_likelihood), size) if without else np.nan
     return [
         {"measure": name, "hazard_ratio": term.effect, "low": term.low, "high": term.high, "p_value": term.p_value}
         | {"model_p_value": together, "proportional_p_value": fit.proportional_p_values[number] if fit else np.nan}

@@ -1,6 +1,8 @@
 """Boosted trees, stored as the bytes of XGBoost's JSON."""
 
+import atexit
 from typing import TYPE_CHECKING
+from weakref import WeakMethod
 
 import numpy as np
 
@@ -11,7 +13,10 @@ if TYPE_CHECKING:
 def load_trees(trees: np.ndarray) -> "xgboost.Booster":
     import xgboost
 
-    return xgboost.Booster({"nthread": 1}, model_file=bytearray(trees))
+    booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(trees))
+    # A booster that outlives its library at exit prints a traceback.
+    atexit.register(lambda free: (method := free()) and method(), WeakMethod(booster.__del__))
+    return booster
 
 
 def store_trees(booster: "xgboost.Booster") -> np.ndarray:

@@ -77,9 +77,7 @@ def methods_section(provenance: Record) -> Section:
         "(gseapy). The built-in pathways are MSigDB v2025.1's Hallmark and Reactome sets (CC BY 4.0).": any(
             q["group"] and q["genes"] for q in questions
         ),
-        "Survival was modelled by Cox regression with Efron's ties (statsmodels).": any(
-            q["survival_time"] for q in questions
-        ),
+        "Survival was modelled by Cox regression with Efron's ties.": any(q["survival_time"] for q in questions),
         "False discovery rates are Benjamini and Hochberg's.": bool(questions),
     }
     sentences += [sentence for sentence, applies in used.items() if applies]

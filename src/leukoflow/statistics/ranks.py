@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-_Z = stats.norm.isf(0.025)
+Z_95 = stats.norm.isf(0.025)
 _EXACT_BELOW = 50
 """R's rule: exact p-values for smaller groups without ties."""
 
@@ -21,9 +21,12 @@ NO_RESULT = Result(np.nan, np.nan, np.nan, np.nan)
 
 
 def _hodges_lehmann(estimates: np.ndarray, spread: float, p_value: float) -> Result:
-    ordered, cut = np.sort(estimates), int(len(estimates) / 2 - _Z * spread + 0.5)
-    bounds = (ordered[cut - 1], ordered[-cut]) if cut > 0 else (np.nan, np.nan)
-    return Result(float(np.median(ordered)), bounds[0], bounds[1], float(p_value))
+    """Reorders the `estimates`, of which there may be millions."""
+    size = len(estimates)
+    cut = int(size / 2 - Z_95 * spread + 0.5)
+    estimates.sort()
+    low, high = (estimates[cut - 1], estimates[-cut]) if cut > 0 else (np.nan, np.nan)
+    return Result(float(estimates[(size - 1) // 2] + estimates[size // 2]) / 2, low, high, float(p_value))
 
 
 def rank_sum(values: np.ndarray, reference: np.ndarray) -> Result:
@@ -56,7 +59,7 @@ def partial_correlation(x: np.ndarray, y: np.ndarray, covariates: np.ndarray, ra
     if freedom < 2 or (rest.std(axis=0) <= 1e-9 * np.abs(columns[:, :2]).max(axis=0)).any():
         return NO_RESULT
     r = float(np.clip(np.corrcoef(rest.T)[0, 1], -1 + 1e-12, 1 - 1e-12))
-    low, high = np.tanh(np.arctanh(r) + np.array([-_Z, _Z]) * np.sqrt((1.06 if ranks else 1) / (freedom - 1)))
+    low, high = np.tanh(np.arctanh(r) + np.array([-Z_95, Z_95]) * np.sqrt((1.06 if ranks else 1) / (freedom - 1)))
     return Result(r, low, high, 2 * stats.t.sf(abs(r) * np.sqrt(freedom / (1 - r * r)), freedom))
 
 
@@ -73,7 +76,7 @@ def area_under_curve(score: np.ndarray, positive: np.ndarray) -> Result:
     if not 0 < area < 1:
         return Result(area, np.nan, np.nan, p_value)
     error = np.sqrt(beaten.var(ddof=1) / len(high) + beating.var(ddof=1) / len(low)) / (area * (1 - area))
-    bounds = 1 / (1 + (1 - area) / area * np.exp(np.array([_Z, -_Z]) * error))
+    bounds = 1 / (1 + (1 - area) / area * np.exp(np.array([Z_95, -Z_95]) * error))
     return Result(area, bounds[0], bounds[1], p_value)
 
 

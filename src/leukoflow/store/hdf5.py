@@ -1,13 +1,15 @@
 """Opens our own HDF5 files, each stamped with its kind."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
 import numpy as np
 from isal import isal_zlib
+from numpy.typing import DTypeLike
+from scipy import sparse
 
 from leukoflow.errors import reading
 from leukoflow.readers.hdf5_arrays import open_hdf5
@@ -40,15 +42,50 @@ def write_text_array(group: h5py.Group, name: str, texts: Sequence[str]) -> None
     group[name] = np.array([text.encode() for text in texts], dtype="S")
 
 
-def write_compressed(group: h5py.Group, name: str, values: np.ndarray) -> None:
-    """In HDF5's usual shuffle and gzip, but through ISA-L, which is several times faster. Rows are read singly."""
-    if not values.size:
-        group[name] = values
-        return
-    width = values.shape[1] if values.ndim == 2 else min(len(values), 1 << 15)
-    chunk = (1, width)[-values.ndim :]
-    dataset = group.create_dataset(name, values.shape, values.dtype, chunks=chunk, compression="gzip", shuffle=True)
-    padded = np.resize(values, -(-values.size // width) * width)
-    for number, part in enumerate(padded.view(np.uint8).reshape(-1, width, values.itemsize)):
-        start = (number, 0) if values.ndim == 2 else (number * width,)
-        dataset.id.write_direct_chunk(start, isal_zlib.compress(part.T.tobytes()))
+class Compressed:
+    """A dataset that grows by rows, in HDF5's usual gzip but through ISA-L, which is several times faster."""
+
+    def __init__(
+        self, group: h5py.Group, name: str, dtype: DTypeLike, chunk: tuple[int, ...] = (1 << 15,), shuffle: bool = True
+    ) -> None:
+        self._rows, self._shuffle = chunk[0], shuffle
+        self._waiting = np.zeros((0, *chunk[1:]), dtype)
+        self._dataset = group.create_dataset(
+            name,
+            self._waiting.shape,
+            dtype,
+            maxshape=(None, *chunk[1:]),
+            chunks=chunk,
+            compression="gzip",
+            shuffle=shuffle,
+        )
+
+    def extend(self, values: np.ndarray) -> None:
+        """The last chunk is written padded, and again when more rows come."""
+        start = len(self._dataset) - len(self._waiting)
+        values = np.concatenate([self._waiting, values], dtype=self._waiting.dtype, casting="unsafe")
+        self._dataset.resize(start + len(values), axis=0)
+        for first in range(0, len(values), self._rows):
+            chunk = np.resize(values[first : first + self._rows], self._dataset.chunks)
+            by_value = chunk.view(np.uint8).reshape(-1, values.itemsize)
+            packed = isal_zlib.compress((by_value.T if self._shuffle else by_value).tobytes())
+            self._dataset.id.write_direct_chunk((start + first, 0)[: values.ndim], packed)
+        self._waiting = values[len(values) - len(values) % self._rows :]
+
+
+def write_sparse(
+    group: h5py.Group,
+    blocks: Iterable[sparse.csr_array],
+    dtypes: tuple[DTypeLike, DTypeLike] = (np.float32, np.int32),
+    shuffle: bool = True,
+) -> None:
+    """Blocks of rows as one compressed sparse matrix. `dtypes` are those of its data and its indices."""
+    data, indices = (
+        Compressed(group, name, dtype, shuffle=shuffle) for name, dtype in zip(("data", "indices"), dtypes, strict=True)
+    )
+    lengths = [np.zeros(1, dtype=np.int64)]
+    for block in blocks:
+        data.extend(block.data)
+        indices.extend(block.indices)
+        lengths.append(np.diff(block.indptr))
+    group["indptr"] = np.concatenate(lengths).cumsum()

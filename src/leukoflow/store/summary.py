@@ -11,7 +11,7 @@ from scipy import sparse
 
 from leukoflow.cell_types import State
 from leukoflow.store.files import Record, stamp
-from leukoflow.store.hdf5 import hdf5_reader, hdf5_writer, write_compressed
+from leukoflow.store.hdf5 import Compressed, hdf5_reader, hdf5_writer, write_sparse
 
 KIND = "sample summary"
 
@@ -52,13 +52,12 @@ def write_summary(path: Path, summary: Summary) -> None:
     with hdf5_writer(path, KIND, record) as file:
         file.attrs["states"], file["cells"] = json.dumps(summary.states), summary.cells
         if profile := summary.profile:
-            some = profile.some.counts
-            file["some/described"], file["some/indptr"] = json.dumps(profile.some.described), some.indptr
-            write_compressed(file, "some/data", some.data)
-            write_compressed(file, "some/indices", some.indices)
-            write_compressed(file, "genes", np.array(profile.genes, dtype="S"))
-            write_compressed(file, "counts", profile.counts)
-            write_compressed(file, "detected", profile.detected)
+            write_sparse(file.create_group("some"), [profile.some.counts])
+            file["some/described"] = json.dumps(profile.some.described)
+            genes = np.array(profile.genes, dtype="S")
+            Compressed(file, "genes", genes.dtype, genes.shape).extend(genes)
+            for name, by_state in {"counts": profile.counts, "detected": profile.detected}.items():
+                Compressed(file, name, by_state.dtype, (1, len(genes))).extend(by_state)
 
 
 def _states(file: h5py.File) -> list[State]:

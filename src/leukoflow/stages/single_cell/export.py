@@ -7,16 +7,17 @@ from pathlib import Path
 
 import anndata
 import h5py
-import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from leukoflow.errors import InputError, listing, reading
+from leukoflow.parallel import in_order
 from leukoflow.readers.cells import open_cells
 from leukoflow.readers.matrix import CellMatrix
 from leukoflow.readers.source import Source
 from leukoflow.store.files import whole_file
 from leukoflow.store.frames import read_result
+from leukoflow.store.hdf5 import write_sparse
 
 COLUMNS = ["cell_type", "subset", "confidence", "status"]
 PREFIX = "leukoflow_"
@@ -59,24 +60,29 @@ def export(path: Path, tables: Sequence[Path], out: Path, library: int | None, t
         labels = _labels_for(matrix.barcodes.to_pylist(), tables, library)
         with whole_file(out) as draft:
             if matrix.detected["format"] != "h5ad" or matrix.detected["genes_in"] != "columns":
-                _as_anndata(path, matrix, labels).write_h5ad(draft, compression="gzip", compression_opts=1)
+                _write_anew(path, matrix, labels, draft, threads)
             else:
                 shutil.copyfile(path, draft)
                 _add_columns(draft, labels)
     return int(labels[f"{PREFIX}status"].notna().sum())
 
 
-def _as_anndata(path: Path, matrix: CellMatrix, labels: pd.DataFrame) -> anndata.AnnData:
-    with reading(path):
-        values = sparse.csr_matrix(
-            sparse.vstack([matrix.rows(*span) for span in matrix.spans()], format="csr"), dtype=np.float32
-        )
+def _write_anew(path: Path, matrix: CellMatrix, labels: pd.DataFrame, out: Path, threads: int) -> None:
     described = {"gene_ids": matrix.features.ids, "feature_types": matrix.features.kinds}
-    return anndata.AnnData(
-        values,
-        labels,
-        pd.DataFrame({name: column for name, column in described.items() if column}, index=matrix.features.names),
-    )
+    genes = pd.DataFrame({name: column for name, column in described.items() if column}, index=matrix.features.names)
+    anndata.AnnData(None, labels, genes).write_h5ad(out, compression="gzip")
+
+    def rows(span: tuple[int, int]) -> sparse.csr_array:
+        with reading(path):
+            return matrix.rows(*span)
+
+    with out.open("r+b") as raw, h5py.File(raw, "r+") as file:
+        file.pop("X", None)
+        values = file.create_group("X")
+        values.attrs.update(
+            {"encoding-type": "csr_matrix", "encoding-version": "0.1.0", "shape": (len(labels), len(genes))}
+        )
+        write_sparse(values, in_order(rows, matrix.spans(), threads))
 
 
 def _add_columns(path: Path, labels: pd.DataFrame) -> None:
