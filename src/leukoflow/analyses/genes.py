@@ -29,17 +29,21 @@ def log_cpm(counts: pd.DataFrame, smallest_group: int) -> pd.DataFrame:
     """
     totals = counts.sum(axis=1).to_numpy()[:, None]
     needed = smallest_group if smallest_group <= 10 else 10 + 0.7 * (smallest_group - 10)
-    kept = counts.loc[:, (counts / totals * np.median(totals) >= 10).sum() >= needed]
+    kept = counts.loc[:, (counts.to_numpy() >= 10 * (totals / np.median(totals))).sum(axis=0) >= needed]
     if kept.shape[1] < 30:
         return kept.iloc[:, :0]
     shares = kept.to_numpy() / totals
-    ratios = np.where(shares > 0, shares / shares.mean(axis=0), np.nan)[
-        :, shares.mean(axis=0) >= np.median(shares.mean(axis=0))
-    ]
+    high = shares[:, shares.mean(axis=0) >= np.median(shares.mean(axis=0))]
+    ratios = np.where(high > 0, high / high.mean(axis=0), np.nan)
     factors = np.nanmedian(ratios, axis=1, keepdims=True)
     return pd.DataFrame(
         np.log2((shares / (factors / factors.mean()) + 2 / np.median(totals)) * 1e6), kept.index, kept.columns
     )
+
+
+def _by_unit(counts: pd.DataFrame, unit: pd.Index) -> pd.DataFrame:
+    counts.index = unit
+    return counts.groupby(level=0).sum() if unit.has_duplicates else counts
 
 
 def compare_genes(
@@ -54,7 +58,7 @@ def compare_genes(
         if smallest < 2:
             continue
         counted = members[enough[members.index]]
-        values = log_cpm(pseudobulk(cell_type, list(counted)).set_axis(counted.index).groupby(level=0).sum(), smallest)
+        values = log_cpm(_by_unit(pseudobulk(cell_type, list(counted)), counted.index), smallest)
         if values.empty:
             continue
         adjusted, tested = design.adjusted[enough], design.tested[enough]

@@ -33,7 +33,7 @@ class Markers:
         level = 1e4 * counts * (cells / np.maximum(counts.sum(axis=1), 1e-9))[:, None]
         for name, *parts in zip(names, cells, members @ profile.detected, level, strict=True):
             for sums, part in zip(self._sums[:, list(self.cells).index(name)], parts, strict=True):
-                sums[columns] += part
+                np.add.at(sums, columns, part)
 
     def table(self, cohort_genes: pd.Index) -> pd.DataFrame:
         """For each type: the textbook markers, and the genes that this cohort's own cells set it apart by."""

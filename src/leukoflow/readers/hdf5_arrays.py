@@ -40,27 +40,28 @@ def text(dataset: h5py.Dataset, field: str | None = None) -> pa.Array:
     return pa.concat_arrays(arrays) if arrays else pa.array([], pa.string())
 
 
-class Vector:
-    """A long one-dimensional dataset.
+class Chunked:
+    """A long dataset, read by ranges of rows.
 
     HDF5 inflates with zlib under a global lock. Taking the chunks raw lets ISA-L do it, faster and on every core.
     """
 
     def __init__(self, dataset: h5py.Dataset) -> None:
-        self._dataset, self._dtype = dataset, dataset.dtype
+        self._dataset, self._dtype, self._row = dataset, dataset.dtype, dataset.shape[1:]
         properties = dataset.id.get_create_plist()
         filters = [properties.get_filter(number)[0] for number in range(properties.get_nfilters())]
         self._shuffled = filters == [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
-        self._chunk = dataset.chunks[0] if self._shuffled or filters == [h5py.h5z.FILTER_DEFLATE] else 0
+        gzipped = self._shuffled or filters == [h5py.h5z.FILTER_DEFLATE]
+        self._chunk = dataset.chunks[0] if gzipped and dataset.chunks[1:] == self._row else 0
 
     def read(self, start: int, stop: int) -> np.ndarray:
         if not self._chunk or start == stop:
             return np.asarray(self._dataset[start:stop])
         first, size = start - start % self._chunk, self._dtype.itemsize
         offsets = range(first, stop, self._chunk)
-        out = np.empty((len(offsets), self._chunk, size), dtype=np.uint8)
+        out = np.empty((len(offsets), self._chunk * prod(self._row), size), dtype=np.uint8)
         for target, offset in zip(out, offsets, strict=True):
-            skipped_filters, packed = self._dataset.id.read_direct_chunk((offset,))
+            skipped_filters, packed = self._dataset.id.read_direct_chunk((offset, *[0] * len(self._row)))
             if skipped_filters:
                 return np.asarray(self._dataset[start:stop])
             raw = np.frombuffer(isal_zlib.decompress(packed, bufsize=target.size), dtype=np.uint8)
@@ -69,7 +70,7 @@ class Vector:
                     target[:, byte] = plane
             else:
                 target[:] = raw.reshape(-1, size)
-        return out.reshape(-1).view(self._dtype)[start - first : stop - first]
+        return out.view(self._dtype).reshape(-1, *self._row)[start - first : stop - first]
 
 
 def compressed(group: h5py.Group, shape: tuple[int, int], transposed: bool = False) -> Stored:
@@ -81,7 +82,7 @@ def compressed(group: h5py.Group, shape: tuple[int, int], transposed: bool = Fal
     stored = {len(group["data"]), len(group["indices"])}
     if len(entries) != shape[0] or indptr[0] or stored != {indptr[-1]} or ((entries < 0) | (entries > shape[1])).any():
         raise InputError("its sparse matrix is damaged: the offsets do not fit its shape or its values")
-    data, indices = Vector(group["data"]), Vector(group["indices"])
+    data, indices = Chunked(group["data"]), Chunked(group["indices"])
 
     def rows(start: int, stop: int) -> sparse.csr_array:
         begin, end = int(indptr[start]), int(indptr[stop])

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from leukoflow.cell_types import State
+from leukoflow.readers.hdf5_arrays import Chunked
 from leukoflow.store.files import Record, stamp
 from leukoflow.store.hdf5 import Compressed, hdf5_reader, hdf5_writer, write_sparse
 
@@ -55,7 +56,7 @@ def write_summary(path: Path, summary: Summary) -> None:
             write_sparse(file.create_group("some"), [profile.some.counts])
             file["some/described"] = json.dumps(profile.some.described)
             genes = np.array(profile.genes, dtype="S")
-            Compressed(file, "genes", genes.dtype, genes.shape).extend(genes)
+            Compressed(file, "genes", genes.dtype, genes.shape, shuffle=False).extend(genes)
             for name, by_state in {"counts": profile.counts, "detected": profile.detected}.items():
                 Compressed(file, name, by_state.dtype, (1, len(genes))).extend(by_state)
 
@@ -71,12 +72,16 @@ def read_summary(path: Path, some_cells: int | None) -> Summary:
         return Summary(record, _states(file), file["cells"][:], profile)
 
 
+def _whole(dataset: h5py.Dataset) -> np.ndarray:
+    return Chunked(dataset).read(0, len(dataset))
+
+
 def _profile(file: h5py.File, some_cells: int) -> Profile:
-    genes, indptr = file["genes"][:].astype(str).tolist(), file["some/indptr"][: some_cells + 1]
+    genes, indptr = list(map(bytes.decode, _whole(file["genes"]).tolist())), file["some/indptr"][: some_cells + 1]
     arrays = file["some/data"][: indptr[-1]], file["some/indices"][: indptr[-1]], indptr
     described = {name: values[:some_cells] for name, values in json.loads(file["some/described"][()]).items()}
     some = SomeCells(described, sparse.csr_array(arrays, shape=(len(indptr) - 1, len(genes))))
-    return Profile(genes, file["counts"][:], file["detected"][:], some)
+    return Profile(genes, _whole(file["counts"]), _whole(file["detected"]), some)
 
 
 def read_pseudobulk(paths: list[Path], cell_type: str) -> tuple[np.ndarray, list[str]]:
@@ -84,10 +89,12 @@ def read_pseudobulk(paths: list[Path], cell_type: str) -> tuple[np.ndarray, list
     for number, path in enumerate(paths):
         with hdf5_reader(path, KIND) as (file, _):
             rows = [row for row, state in enumerate(_states(file)) if state.cell_type == cell_type]
-            own, sums = file["genes"][:], np.sum([file["counts"][row] for row in rows], axis=0)
+            own, by_state = _whole(file["genes"]), Chunked(file["counts"])
+            sums = np.vstack([by_state.read(row, row + 1) for row in rows]).sum(axis=0)
         if not number:
             genes, counts, shared = own, np.zeros((len(paths), len(own)), np.float32), np.ones(len(own), dtype=bool)
-        places = np.arange(len(own)) if np.array_equal(own, genes) else own.searchsorted(genes) % len(own)
-        shared &= own[places] == genes
-        counts[number] = sums[places]
+        if not np.array_equal(own, genes):
+            places = own.searchsorted(genes) % len(own)
+            shared, sums = shared & (own[places] == genes), sums[places]
+        counts[number] = sums
     return counts[:, shared], genes[shared].astype(str).tolist()
