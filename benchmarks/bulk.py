@@ -3,7 +3,12 @@
 import pandas as pd
 
 import leukoflow
-from benchmarks.bulk_scores import (
+from benchmarks.markdown import show
+from leukoflow.cell_types import NON_IMMUNE, SUBSET_NAMES, TYPE_NAMES
+from leukoflow.methods.bulk import interval
+from training.data import DATA, labelled_profiles
+from training.held_out.bulk import mixture_pairs, mixture_table, model_without, pseudobulk_pairs, widening
+from training.held_out.bulk_scores import (
     MAIN,
     REPEATED_SET,
     by_set_and_type,
@@ -13,11 +18,6 @@ from benchmarks.bulk_scores import (
     paired,
     truth_of,
 )
-from benchmarks.held_out_bulk import mixture_pairs, mixture_table, model_without, pseudobulk_pairs, widening
-from benchmarks.markdown import show
-from leukoflow.cell_types import NON_IMMUNE, SUBSET_NAMES, TYPE_NAMES
-from leukoflow.methods.bulk import interval
-from training.data import DATA, labelled_profiles
 
 PEERS = {
     "immucellai": "ImmuCellAI",
@@ -65,10 +65,8 @@ def main() -> None:
         ["Main types, mean r", "Correlation deviation", "RMSE", "Fine types, mean r over those it has"], name="Measure"
     )
     show("Summary", summary.assign(Target=["0.84", "≤ 0.19", "≤ 0.06", "0.50"]))
-    intervals, tissue = (
-        with_intervals(measured, measured),
-        with_intervals(summed, measured).groupby("type").mean(numeric_only=True),
-    )
+    intervals = with_intervals(measured, measured)
+    tissue = with_intervals(summed, measured).groupby("type").mean(numeric_only=True)
     lines = leukoflow.deconvolve(
         labelled_profiles("hpa_cell_lines_tissues")[0], model=model_without("hpa_cell_lines_tissues")
     )

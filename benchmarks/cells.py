@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from benchmarks.cell_scores import calibration_error, correct, recall_by_type, subset_f1, type_measures
-from benchmarks.held_out_cells import doublets_flagged, label_held_out
 from benchmarks.markdown import show
-from benchmarks.subsets import CELLTYPIST_SUBSETS
 from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
 from training.data import DATA
+from training.held_out.cell_scores import calibration_error, correct, recall_by_type, subset_f1, type_measures
+from training.held_out.cells import doublets_flagged, label_held_out
+from training.held_out.subsets import CELLTYPIST_SUBSETS
 
 METHODS = {
     "leukoflow": "cell_type",

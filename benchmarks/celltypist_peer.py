@@ -11,10 +11,15 @@ def pickle_model(weights: str, out: str) -> None:
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
-    arrays, classifier, scaler = np.load(weights), LogisticRegression(), StandardScaler()
-    classifier.coef_, classifier.intercept_ = arrays["coef"].astype(float), arrays["intercept"].astype(float)
-    classifier.classes_, classifier.features = arrays["classes"].astype(object), arrays["genes"].astype(object)
-    scaler.mean_, scaler.scale_ = arrays["mean"].astype(float), arrays["scale"].astype(float)
+    arrays = np.load(weights)
+    classifier = LogisticRegression()
+    scaler = StandardScaler()
+    classifier.coef_ = arrays["coef"].astype(float)
+    classifier.intercept_ = arrays["intercept"].astype(float)
+    classifier.classes_ = arrays["classes"].astype(object)
+    classifier.features = arrays["genes"].astype(object)
+    scaler.mean_ = arrays["mean"].astype(float)
+    scaler.scale_ = arrays["scale"].astype(float)
     scaler.var_, classifier.n_features_in_ = scaler.scale_**2, len(classifier.features)
     celltypist.models.Model(
         classifier, scaler, {"date": "", "details": "", "url": "", "source": "", "version": ""}

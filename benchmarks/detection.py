@@ -27,7 +27,8 @@ def _renamed(genes: list[str]) -> dict[str, list[str]]:
 
 
 def cell_forms(counts: sparse.csr_array, genes: list[str]) -> Iterator[tuple[str, sparse.csr_array, list[str]]]:
-    scaled, jittered = sparse.csr_array(counts / np.maximum(counts.sum(axis=1), 1)[:, None]), counts.copy()
+    scaled = sparse.csr_array(counts / np.maximum(counts.sum(axis=1), 1)[:, None])
+    jittered = counts.copy()
     jittered.data = jittered.data * np.random.default_rng(0).uniform(0.9, 1, counts.nnz)
     yield from ((name, counts, names) for name, names in _renamed(genes).items())
     yield "genes in rows", counts.T, genes
@@ -58,10 +59,8 @@ def main() -> None:
     rows = []
     for name in manifest("single_cell").index:
         cells = labelled_cells(name)
-        counts, genes = (
-            sparse.csr_array(cells.X[:: -(-len(cells) // MOST_CELLS)], dtype=np.float64),
-            list(cells.var_names),
-        )
+        counts = sparse.csr_array(cells.X[:: -(-len(cells) // MOST_CELLS)], dtype=np.float64)
+        genes = list(cells.var_names)
         clean = leukoflow.classify(counts, genes)["cell_type"].fillna("")
         for form, values, names in cell_forms(counts, genes):
             try:

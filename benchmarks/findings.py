@@ -45,7 +45,8 @@ CLAIMS: list[tuple[str, str, dict[str, Any], list[str]]] = [
 
 
 def bulk_study(name: str, method: str = "leukoflow") -> Study:
-    folder, signature = DATA / "cohorts" / name, DATA / "published" if method == "immucellai" else None
+    folder = DATA / "cohorts" / name
+    signature = DATA / "published" if method == "immucellai" else None
     table = leukoflow.deconvolve(folder / "expression.parquet", method=method, signature=signature)
     values = table[[*TYPE_NAMES, *SUBSET_NAMES]].assign(**{"all immune": table["infiltration"]})
     samples = pd.read_csv(folder / "samples.tsv", sep="\t", dtype=object, keep_default_na=False).assign(assay="bulk")

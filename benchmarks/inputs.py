@@ -36,10 +36,8 @@ def cells(count: int, form: str, seed: int = 0) -> Path:
         return path
     FOLDER.mkdir(parents=True, exist_ok=True)
     real, genes = _real_cells()
-    picks, barcodes = (
-        np.random.default_rng(seed).integers(real.shape[0], size=count),
-        [f"cell{number}" for number in range(count)],
-    )
+    picks = np.random.default_rng(seed).integers(real.shape[0], size=count)
+    barcodes = [f"cell{number}" for number in range(count)]
     by_cell = (real[picks[start : start + 5000]] for start in range(0, count, 5000))
     if form.endswith(".h5ad"):
         small = form == "csr.h5ad" and count <= 100_000
@@ -56,7 +54,8 @@ def cells(count: int, form: str, seed: int = 0) -> Path:
     elif form == "cellranger.h5":
         with h5py.File(path, "w") as file:
             write_sparse(file.create_group("matrix"), by_cell, (np.int32, np.int64))
-            file["matrix/shape"], file["matrix/barcodes"] = (len(genes), count), np.array(barcodes, dtype="S")
+            file["matrix/shape"] = (len(genes), count)
+            file["matrix/barcodes"] = np.array(barcodes, dtype="S")
             file["matrix/features/name"] = np.array(genes, dtype="S")
     elif form == "mtx":
         _write_matrix_market(path, real, picks, genes, barcodes)

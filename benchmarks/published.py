@@ -3,16 +3,16 @@
 import pandas as pd
 
 import leukoflow
-from benchmarks.bulk_scores import by_set_and_type, fine_by_type, main_by_set, mixture_sets, paired, truth_of
-from benchmarks.cell_scores import correct, type_measures
 from benchmarks.cells import with_peers
-from benchmarks.held_out_bulk import mixture_table
-from benchmarks.held_out_cells import held_out_sets
 from benchmarks.markdown import show
 from leukoflow.statistics.scores import with_sums
 from leukoflow.store.signatures import load_immucellai
 from training.data import DATA, manifest
 from training.folds import FOLDER, SHARING_DONORS
+from training.held_out.bulk import mixture_table
+from training.held_out.bulk_scores import by_set_and_type, fine_by_type, main_by_set, mixture_sets, paired, truth_of
+from training.held_out.cell_scores import correct, type_measures
+from training.held_out.cells import held_out_sets
 
 
 def immunic() -> None:

@@ -22,7 +22,9 @@ def run(*command: object) -> None:
 
 def fetch_wheels(packages: set[str]) -> str:
     """For the image's Python, whichever this one is. Returns leukoflow's version."""
-    pip, dependencies, product = (sys.executable, "-m", "pip", "--quiet"), CONTEXT / "dependencies", CONTEXT / "product"
+    pip = (sys.executable, "-m", "pip", "--quiet")
+    dependencies = CONTEXT / "dependencies"
+    product = CONTEXT / "product"
     shutil.rmtree(product, ignore_errors=True)
     run(*pip, "wheel", "--no-deps", "--wheel-dir", product, HERE.parent)
     target = "--only-binary=:all:", "--python-version=3.11", *_PLATFORMS
@@ -86,7 +88,8 @@ def main() -> None:
             run(given.engine, "push", image)
         if given.sif:
             given.sif.mkdir(parents=True, exist_ok=True)
-            archive, name = CONTEXT.with_name("image.tar"), image.replace("/", "-").replace(":", "-")
+            archive = CONTEXT.with_name("image.tar")
+            name = image.replace("/", "-").replace(":", "-")
             run(given.engine, "save", "--output", archive, image)
             run(
                 "apptainer",

@@ -56,7 +56,8 @@ def largest_gap(result, expected):
 
 def write_cell_ranger(path, cells, version=3, kinds=None, ids=None):
     matrix = sparse.csr_array(cells.X)
-    names, ids = np.array(cells.var_names, dtype="S"), np.array(cells.var_names if ids is None else ids, dtype="S")
+    names = np.array(cells.var_names, dtype="S")
+    ids = np.array(cells.var_names if ids is None else ids, dtype="S")
     with h5py.File(path, "w") as file:
         group = file.create_group("matrix" if version == 3 else "GRCh38")
         for name, values in {
@@ -65,7 +66,8 @@ def write_cell_ranger(path, cells, version=3, kinds=None, ids=None):
             "indptr": matrix.indptr,
         }.items():
             group.create_dataset(name, data=values, compression="gzip", shuffle=True)
-        group["shape"], group["barcodes"] = matrix.shape[::-1], np.array(cells.obs_names, dtype="S")
+        group["shape"] = matrix.shape[::-1]
+        group["barcodes"] = np.array(cells.obs_names, dtype="S")
         if version == 3:
             group["features/name"], group["features/id"] = names, ids
             group["features/feature_type"] = np.array(kinds or ["Gene Expression"] * len(names), dtype="S")

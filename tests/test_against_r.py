@@ -10,6 +10,7 @@ import pytest
 
 import leukoflow
 from leukoflow.cell_types import TYPE_NAMES
+from leukoflow.statistics.cox import cox
 from leukoflow.statistics.linear import moderated_tests
 from tests.helpers import command, need, public_data, read_tsv
 
@@ -104,3 +105,21 @@ def test_gene_tests_match_limma_trend(tmp_path, tumours):
         values.to_numpy().T, np.column_stack([np.ones(12), np.arange(12)]), np.tile([[0.0], [1.0]], (6, 1)), trend=True
     )
     np.testing.assert_allclose(ours.p_value[:, 0], np.loadtxt(tmp_path / "p"), rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cox_matches_r_with_many_ties_and_a_skewed_share(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    design = np.column_stack([rng.lognormal(0, 2, 120), rng.normal(size=120), rng.random(120) < 0.2])
+    time = np.ceil(rng.exponential(4 * np.exp(-0.3 * np.log(design[:, 0]) - design[:, 1])))
+    event = rng.random(120) < 0.7
+    pd.DataFrame(design).assign(time=time, event=1 * event).to_csv(tmp_path / "in.csv", index=False)
+    script = (
+        "library(survival); fit <- coxph(Surv(time, event) ~ ., read.csv('{0}/in.csv'), eps = 1e-11); "
+        "s <- summary(fit); "
+        "write(sprintf('%.15g', c(fit$loglik, t(cbind(s$conf.int[, -2], s$coefficients[, 5])))), '{0}/out')"
+    )
+    r("-e", script.format(tmp_path))
+    null, fit = cox(time, event, design[:, :0]), cox(time, event, design)
+    ours = [null.log_likelihood, fit.log_likelihood, *np.ravel(fit.terms)]
+    np.testing.assert_allclose(ours, np.loadtxt(tmp_path / "out"), rtol=1e-6)

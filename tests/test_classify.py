@@ -172,3 +172,14 @@ def test_options_are_checked_before_any_work(tmp_path):
 
 def test_built_in_models_are_small():
     assert 0 < sum(path.stat().st_size for path in BUILT_IN.rglob("*") if path.is_file()) < 10e6
+
+
+def test_a_model_and_a_signature_are_not_both_taken(small):
+    with pytest.raises(leukoflow.InputError, match="not both"):
+        leukoflow.classify(small, model="one", signature="another")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_classify_prints_only_its_two_lines(tmp_path, threads):
+    done = command("classify", EXAMPLES / "kang2018_ctrl.h5ad", "--out", tmp_path / "a.tsv", "--threads", threads)
+    assert [line.split()[0] for line in done.stderr.splitlines()] == ["Read", "Wrote"]

@@ -122,12 +122,11 @@ def test_own_response_model_learns_a_planted_rule(tmp_path):
 @pytest.mark.parametrize("form", ["h5ad", "h5"])
 def test_labels_go_into_a_copy(tmp_path, example, kang, form):
     source = EXAMPLES / "kang2018_ctrl.h5ad" if form == "h5ad" else write_cell_ranger(tmp_path / "a.h5", kang)
-    before, tables = source.read_bytes(), sorted(example.glob("cells/sim[123]_ctrl.tsv.gz"))
+    before = source.read_bytes()
+    tables = sorted(example.glob("cells/sim[123]_ctrl.tsv.gz"))
     command("export", source, *tables, "--out", tmp_path / "labelled.h5ad")
-    copy, labels = (
-        anndata.read_h5ad(tmp_path / "labelled.h5ad"),
-        pd.concat(read_tsv(path, index_col="barcode") for path in tables),
-    )
+    copy = anndata.read_h5ad(tmp_path / "labelled.h5ad")
+    labels = pd.concat(read_tsv(path, index_col="barcode") for path in tables)
     assert (copy.X != kang.X).nnz == 0 and source.read_bytes() == before
     assert copy.obs["leukoflow_cell_type"].dropna().to_dict() == labels["cell_type"].to_dict()
     assert form == "h5" or copy.obs["seurat_annotation"].equals(kang.obs["seurat_annotation"])

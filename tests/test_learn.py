@@ -11,7 +11,8 @@ def test_gradients_match_finite_differences():
     network = Network.random(np.zeros(5), [4, 4, 3], 1.0, rng)
     network.weights = [weight.astype(float) for weight in network.weights]
     network.biases = [rng.normal(size=len(bias)) for bias in network.biases]
-    inputs, allowed = rng.normal(size=(6, 5)), np.array([[1, 0, 0], [0, 1, 1]] * 3, dtype=bool)
+    inputs = rng.normal(size=(6, 5))
+    allowed = np.array([[1, 0, 0], [0, 1, 1]] * 3, dtype=bool)
 
     def loss():
         return -np.log(0.02 + (softmax(network(inputs, np.ones(5, dtype=bool))) * allowed).sum(axis=1)).mean()

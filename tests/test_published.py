@@ -112,10 +112,8 @@ def test_files_of_one_sample_give_what_one_table_gives(tmp_path, small, tumours)
         "arm",
         cwd=tmp_path,
     )
-    table, found = (
-        leukoflow.deconvolve(tumours.iloc[:, :4], method="immucellai"),
-        read_tsv(tmp_path / "out/abundance.tsv"),
-    )
+    table = leukoflow.deconvolve(tumours.iloc[:, :4], method="immucellai")
+    found = read_tsv(tmp_path / "out/abundance.tsv")
     np.testing.assert_allclose(found[["B", "Tc", "infiltration"]], table[["B", "Tc", "infiltration"]])
     assert (
         "relative scores" in done.stdout
@@ -164,7 +162,8 @@ def test_own_signatures(tmp_path, kang):
         .map({"B": "B", "CD14 Mono": "mono", "CD4 Memory T": "CD4_T", "CD8 T": "CD8_T", "NK": "NK"})
         .fillna("")
     )
-    source, known = write_h5ad(tmp_path / "mine.h5ad", cells), (cells.obs["cell_type"] != "").to_numpy()
+    source = write_h5ad(tmp_path / "mine.h5ad", cells)
+    known = (cells.obs["cell_type"] != "").to_numpy()
     command("train", "immunic", source, "--out", tmp_path / "a")
     assert (
         leukoflow.classify(kang, method="immunic", signature=tmp_path / "a")["cell_type"] == cells.obs["cell_type"]

@@ -140,11 +140,10 @@ def test_filters_strata_and_those_left_out():
 
 
 def with_survival(samples, counts, effect, seed=0):
-    rng, share = np.random.default_rng(seed), counts["NK"] / (2000 - counts["Non_immune"])
-    death, censored = (
-        rng.exponential(500 / np.exp(effect * (share - share.mean()) / share.std())),
-        rng.exponential(1500, len(samples)),
-    )
+    rng = np.random.default_rng(seed)
+    share = counts["NK"] / (2000 - counts["Non_immune"])
+    death = rng.exponential(500 / np.exp(effect * (share - share.mean()) / share.std()))
+    censored = rng.exponential(1500, len(samples))
     return samples.assign(days=np.minimum(death, censored).round(1), died=np.where(death < censored, "Dead", "Alive"))
 
 

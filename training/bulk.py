@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.bulk_scores import MAIN, by_set_and_type
-from benchmarks.held_out_bulk import mixture_pairs, pseudobulk_pairs, widening
 from leukoflow.cell_types import NON_IMMUNE
 from leukoflow.learn.bulk_model import fit_bulk_model
 from leukoflow.learn.references import Reference
@@ -17,6 +15,8 @@ from leukoflow.store.bulk_model import save_bulk_model
 from leukoflow.store.model_folder import BUILT_IN
 from training.bulk_recipe import bulk_references, recipe
 from training.folds import BULK_FOLDS, bulk_fold_folder
+from training.held_out.bulk import mixture_pairs, pseudobulk_pairs, widening
+from training.held_out.bulk_scores import MAIN, by_set_and_type
 
 MIXTURES, NETWORKS = 140_000, 2
 
@@ -40,7 +40,8 @@ def build(seed: int, workers: int) -> None:
     provenance = [{"seed": seed, "trained_on": [reference.name for reference in used]} for used in seen]
     for folder, model, described in zip(folders, models, provenance, strict=True):
         save_bulk_model(folder, model, described)
-    measured, summed = mixture_pairs(), pd.concat([pseudobulk_pairs(), pseudobulk_pairs(subsets=True)])
+    measured = mixture_pairs()
+    summed = pd.concat([pseudobulk_pairs(), pseudobulk_pairs(subsets=True)])
     grades = _grades(summed, "simulated") | _grades(measured, "cytometry")
     grades["infiltration"] = grades[NON_IMMUNE]
     factors, outputs = widening(measured), models[-1].outputs

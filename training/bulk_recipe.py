@@ -13,20 +13,9 @@ from training.data import labelled_profiles
 from training.references import keep_clear_cases, public_references, states_of
 
 STATES = states_of(
-    {
-        "B": ("B_naive", "B_memory"),
-        "Plasma": ("",),
-        "CD4_T": ("CD4_naive", "nTreg", "iTreg", "Tr1", "Th1", "Th2", "Th17", "Tfh", "Tcm", "Tem"),
-        "CD8_T": ("CD8_naive", "Tc", "Tex", "Tcm", "Tem"),
-        "Other_T": ("MAIT", "Gamma_delta", "NKT"),
-        "NK": ("",),
-        "Monocyte": ("Monocyte_classical", "Monocyte_nonclassical"),
-        "Macrophage": ("",),
-        "DC": ("cDC", "pDC"),
-        "Neutrophil": ("",),
-        "Other_myeloid": ("Mast", ""),
-        "Non_immune": ("Epithelial", "Fibroblast", "Endothelial", ""),
-    }
+    B=("B_naive", "B_memory"),
+    CD4_T=("CD4_naive", "nTreg", "iTreg", "Tr1", "Th1", "Th2", "Th17", "Tfh", "Tcm", "Tem"),
+    Other_T=("MAIT", "Gamma_delta", "NKT"),
 )
 _SYNONYMS = {"CD4_T:Treg": "CD4_T:nTreg CD4_T:iTreg", "B:": "B:B_memory"}
 _NOT_COUNTED = "(?i)platelet|erythro|megakaryo|RBC|^mk$"

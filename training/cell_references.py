@@ -9,20 +9,7 @@ from leukoflow.learn.references import Reference
 from training.references import keep_clear_cases, public_references, states_of
 
 STATES = states_of(
-    {
-        "B": ("B_naive", "B_memory", ""),
-        "Plasma": ("",),
-        "CD4_T": ("CD4_naive", "Treg", "Tfh", "Tcm", "Tem"),
-        "CD8_T": ("CD8_naive", "Tc", "Tex", "Tcm", "Tem"),
-        "Other_T": ("MAIT", "Gamma_delta"),
-        "NK": ("",),
-        "Monocyte": ("Monocyte_classical", "Monocyte_nonclassical"),
-        "Macrophage": ("",),
-        "DC": ("cDC", "pDC"),
-        "Neutrophil": ("",),
-        "Other_myeloid": ("Mast", ""),
-        "Non_immune": ("Epithelial", "Fibroblast", "Endothelial", ""),
-    }
+    B=("B_naive", "B_memory", ""), CD4_T=("CD4_naive", "Treg", "Tfh", "Tcm", "Tem"), Other_T=("MAIT", "Gamma_delta")
 )
 
 PRIOR = {
@@ -44,7 +31,8 @@ def _split_effectors(reference: Reference) -> Reference:
     """
     memory, cytotoxic = (np.array(states_named(names, STATES)) for names in ("CD8_T:Tem CD8_T:Tcm", "CD8_T:Tc"))
     granzyme_k, killing = (reference.on(genes).values.sum(axis=1) for genes in (["GZMK"], ["FGFBP2", "GNLY", "CX3CR1"]))
-    both, allowed = (reference.allowed @ memory) & (reference.allowed @ cytotoxic), reference.allowed.copy()
+    both = (reference.allowed @ memory) & (reference.allowed @ cytotoxic)
+    allowed = reference.allowed.copy()
     allowed[both & (granzyme_k > killing)] &= ~cytotoxic
     allowed[both & (killing > 1) & (granzyme_k == 0)] &= ~memory
     return replace(reference, allowed=allowed)

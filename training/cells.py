@@ -7,8 +7,6 @@ from pathlib import Path
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.cell_scores import correct
-from benchmarks.held_out_cells import label_held_out
 from leukoflow.learn.calibrate import calibrate
 from leukoflow.learn.cell_model import fit_cell_model
 from leukoflow.learn.references import Reference
@@ -17,6 +15,8 @@ from leukoflow.store.cell_model import save_cell_model
 from leukoflow.store.model_folder import BUILT_IN
 from training.cell_references import PRIOR, STATES, cell_references
 from training.folds import CELL_FOLDS, cell_fold_folder
+from training.held_out.cell_scores import correct
+from training.held_out.cells import label_held_out
 
 CELLS = 250_000
 

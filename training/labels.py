@@ -1,6 +1,6 @@
 """What the authors' labels allow a cell or a profile to be, for training. These readings are model-labelled.
 
-Scoring has its own, stricter table of subsets in `benchmarks/subsets.py`.
+Scoring has its own, stricter table of subsets in `training/held_out/subsets.py`.
 """
 
 import re

@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 from scipy import sparse
 
-from leukoflow.cell_types import State, states_named
+from leukoflow.cell_types import TYPE_NAMES, State, states_named
 from leukoflow.genes import map_genes
 from leukoflow.learn.references import Kind, Reference
 from training.data import labelled_cells, labelled_profiles, manifest, study_of
@@ -19,8 +19,16 @@ _RIVALS = (
 )
 
 
-def states_of(subsets: dict[str, tuple[str, ...]]) -> list[State]:
-    return [State(cell_type, subset) for cell_type, names in subsets.items() for subset in names]
+def states_of(**subsets: tuple[str, ...]) -> list[State]:
+    """The states that both assays tell apart, with the given `subsets` for the types in which they differ."""
+    shared: dict[str, tuple[str, ...]] = {
+        "CD8_T": ("CD8_naive", "Tc", "Tex", "Tcm", "Tem"),
+        "Monocyte": ("Monocyte_classical", "Monocyte_nonclassical"),
+        "DC": ("cDC", "pDC"),
+        "Other_myeloid": ("Mast", ""),
+        "Non_immune": ("Epithelial", "Fibroblast", "Endothelial", ""),
+    }
+    return [State(name, subset) for name in TYPE_NAMES for subset in (shared | subsets).get(name, ("",))]
 
 
 def _reader(states: list[State], synonyms: dict[str, str]) -> Callable[[list[str]], np.ndarray]:

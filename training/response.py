@@ -29,10 +29,8 @@ def cohorts() -> dict[str, Outcomes]:
     found = {}
     for name in peer_aucs().index:
         with ExitStack() as stack:
-            table, responded = (
-                open_table(DATA / "cohorts" / name / "expression.parquet", BulkOptions(), None, None, 1, stack),
-                before_treatment(name),
-            )
+            table = open_table(DATA / "cohorts" / name / "expression.parquet", BulkOptions(), None, None, 1, stack)
+            responded = before_treatment(name)
             rows = pd.Index(table.table.samples).get_indexer(responded.index)
             found[name] = Outcomes(log_expression(table, GENES)[rows], table.genes.covers(GENES), responded.to_numpy())
     return found

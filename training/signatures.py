@@ -47,10 +47,8 @@ def build_immucellai_signatures(seed: int, workers: int) -> None:
     """One fold leaves out every study that may share donors with a measured mixture."""
     references, recipe = bulk_recipe.bulk_references(), bulk_recipe.recipe()
     weights = np.array([recipe.settings[0].subsets.get(state, 1) for state in recipe.states])
-    parents, tumours = (
-        {name: list(own) for name, own in LAYERS.items()},
-        DATA / "cohorts" / "tcga_coadread" / "expression.parquet",
-    )
+    parents = {name: list(own) for name, own in LAYERS.items()}
+    tumours = DATA / "cohorts" / "tcga_coadread" / "expression.parquet"
     seen = [reference for reference in references if reference.study not in SHARING_DONORS]
     save_immucellai(
         FOLDER / "immucellai",
@@ -58,10 +56,8 @@ def build_immucellai_signatures(seed: int, workers: int) -> None:
         _provenance(seen, seed),
     )
     cohorts = peer_aucs().index
-    tables, outcomes = (
-        [DATA / "cohorts" / name / "expression.parquet" for name in cohorts],
-        [before_treatment(name) for name in cohorts],
-    )
+    tables = [DATA / "cohorts" / name / "expression.parquet" for name in cohorts]
+    outcomes = [before_treatment(name) for name in cohorts]
     signature = with_svm(
         immucellai_from(references, recipe, parents, TYPES, tumours, seed, weights), tables, outcomes, seed
     )

@@ -57,7 +57,8 @@ def classify(
     Raises:
         InputError: The input or an option was refused.
     """
-    settings, threads = CellOptions(cell_method=method, **options), threads or available_cores()
+    settings = CellOptions(cell_method=method, **options)
+    threads = threads or available_cores()
     with ExitStack() as stack:
         if isinstance(data, str | os.PathLike):
             sample = Sample.open([Source(Path(data))], settings, threads, stack)

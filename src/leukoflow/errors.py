@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -31,6 +32,10 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     shown = ", ".join(repr(str(name)[:80]) for name in islice(rest, most))
     more = sum(1 for _ in rest)
     return f"{shown} and {more:,} more" if more else shown
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def nearest(name: str, known: list[str]) -> str:

@@ -160,10 +160,8 @@ def as_authors_match(features: GeneMap, wanted: list[str]) -> GeneMap:
     A file of symbols keeps its own names, read without regard to case and with `_` as `-`, and of repeated names the
     first. A file of other ids is matched through current symbols.
     """
-    by_name, by_symbol = (
-        {name.upper().replace("_", "-"): name for name in wanted},
-        dict(zip(map_genes(wanted).symbols, wanted, strict=True)),
-    )
+    by_name = {name.upper().replace("_", "-"): name for name in wanted}
+    by_symbol = dict(zip(map_genes(wanted).symbols, wanted, strict=True))
     own = [by_name.pop(name.upper().replace("_", "-"), "") for name in features.names]
     mapped = [by_symbol.get(symbol, "") if symbol else "" for symbol in features.symbols]
     return GeneMap(own if len(set(own)) > len(set(mapped)) / 2 else mapped, features.matched_by, features.names)

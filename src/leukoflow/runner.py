@@ -59,7 +59,8 @@ class Run:
 
     @cached_property
     def bulk_models(self) -> tuple[models.BulkMethod, models.ResponseMethod]:
-        method, signature = self.plan.bulk_options.bulk_method, self.folders.get("immucellai")
+        method = self.plan.bulk_options.bulk_method
+        signature = self.folders.get("immucellai")
         return models.bulk_method(method, signature or self.folders.get("bulk")), models.response_method(
             method, signature or self.folders.get("response")
         )
@@ -68,7 +69,8 @@ class Run:
         return self.work / f"{entry.key}{ENDINGS[kind]}"
 
     def _estimate(self, entries: list[Entry], sources: list[Path | Bulk], threads: int) -> None:
-        job, (model, response_model) = BulkJob(self.plan.bulk_options, self.tx2gene, threads), self.bulk_models
+        job = BulkJob(self.plan.bulk_options, self.tx2gene, threads)
+        (model, response_model) = self.bulk_models
         for entry, result in zip(entries, job.deconvolve(sources, model), strict=True):
             result.write(self._file(entry, "bulk"), None)
         try:
@@ -98,8 +100,8 @@ class Run:
         check_files_exist(entries)
         if unused := self.folders.keys() - {role for entry in entries for role in self._roles(entry)}:
             raise InputError(
-                f"{self.folders[role := unused.pop()]} is for {role}, which no sample of this run uses. A "
-                f"signature needs its method"
+                f"{self.folders[role := unused.pop()]} is for {role}, which no sample of this run uses. A signature "
+                "needs its method"
             )
         inputs = [
             Path(path) for entry in entries for row in entry.libraries for path in (row.path, row.demux_table) if path
@@ -165,14 +167,7 @@ class Run:
             if entry.assay == "bulk":
                 self._process_bulk(entry, sums, threads)
             else:
-                label_sample(
-                    sources,
-                    stem,
-                    self.plan.cell_options,
-                    self.cell_model,
-                    sums,
-                    threads,
-                )
+                label_sample(sources, stem, self.plan.cell_options, self.cell_model, sums, threads)
             write_text(done, fingerprint)
         except OSError:
             raise  # a full disk would fail every sample

@@ -84,11 +84,9 @@ def answer(questions: list[Question], study: Study) -> Tables:
             keep([question.title, "", ""], {"tests": log(question, "all tests", error, [])})
             continue
         for chosen in selections:
-            amounts, samples, keys = (
-                study.amounts[chosen.assay],
-                chosen.samples,
-                [question.title, chosen.assay, chosen.stratum],
-            )
+            amounts = study.amounts[chosen.assay]
+            samples = chosen.samples
+            keys = [question.title, chosen.assay, chosen.stratum]
             if amounts.kind == "counts":
                 few = samples["sample"].map(amounts.table[amounts.types].sum(axis=1)) < max(question.min_cells, 1)
                 chosen.samples = chosen.drop(

@@ -47,10 +47,8 @@ def compare_groups(selection: Selection, amounts: Amounts, design: GroupDesign) 
         if cell:
             for suffix, level in (("", cell[0]), ("_reference", design.levels[0])):
                 values = measures.shown[(units["group"] == level) & (units["time"] == cell[1])]
-                table[f"patients{suffix}"], table[f"median{suffix}"] = (
-                    values.count().to_numpy(),
-                    values.median().to_numpy(),
-                )
+                table[f"patients{suffix}"] = values.count().to_numpy()
+                table[f"median{suffix}"] = values.median().to_numpy()
         scale = "difference" if wilcoxon else table["measure"].map(measures.scales)
         tables.append(table.assign(fdr=adjust(table["p_value"]), scale=scale, test=selection.question.test))
     first = ["comparison", "measure", "patients", "patients_reference", "median", "median_reference"]

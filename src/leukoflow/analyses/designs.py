@@ -46,17 +46,16 @@ class Selection:
             patients = units.loc[twice, "patient"].unique()
             if not self.question.merge:
                 raise InputError(
-                    f"the patients {listing(patients)} appear "
-                    f"twice{f' with the same {within[0]}' if within else ''}, and each must "
-                    "count once. Pick one sample with where (such as timepoint=pre), pool them with merge, or "
-                    "compare them with paired"
+                    f"the patients {listing(patients)} appear twice{f' with the same {within[0]}' if within else ''}, "
+                    "and each must count once. Pick one sample with where (such as timepoint=pre), pool them with "
+                    "merge, or compare them with paired"
                 )
             if clash := [
                 name for name in needed if name not in keys and (units.groupby(keys)[name].nunique() > 1).any()
             ]:
                 raise InputError(
-                    f"a patient's samples differ in {listing(clash)}, so they cannot be merged. Pick one with "
-                    f"where, or use paired"
+                    f"a patient's samples differ in {listing(clash)}, so they cannot be merged. Pick one with where, "
+                    "or use paired"
                 )
             self.notes.append(f"The samples of {len(patients)} patients were pooled.")
         members = units.groupby(keys, sort=False)["sample"].agg(list).to_numpy()
@@ -109,7 +108,8 @@ def select(question: Question, samples: pd.DataFrame) -> Iterator[Selection]:
         name, equals, listed = (part.strip() for part in condition.partition("="))
         if not equals:
             raise InputError(f"the condition {condition!r} must be like tissue=tumour or stage!=III|IV")
-        values, wanted = column(every, name.removesuffix("!").strip()), [value.strip() for value in listed.split("|")]
+        values = column(every, name.removesuffix("!").strip())
+        wanted = [value.strip() for value in listed.split("|")]
         if unknown := set(wanted) - {*values, ""}:
             raise InputError(
                 f"no sample has {values.name} {listing(sorted(unknown))}. The values are {listing(values.unique())}"
@@ -164,11 +164,9 @@ def group_design(selection: Selection) -> GroupDesign:
         found = ", ".join(f"{size} in {level!r}" for level, size in sizes.head(8).items())
         raise NotEnoughData(f"it needs two groups or more, each of two patients or more, and there are {found}")
     base = indicators(units["patient"], list(units["patient"].unique())) if within else np.ones((len(units), 1))
-    tested, comparisons, times = (
-        indicators(units[group], levels[1:]),
-        [f"{level} against {levels[0]}" for level in levels[1:]],
-        [],
-    )
+    tested = indicators(units[group], levels[1:])
+    comparisons = [f"{level} against {levels[0]}" for level in levels[1:]]
+    times = []
     if time:
         if (units.groupby("patient")[group].nunique() > 1).any():
             raise InputError(
@@ -176,7 +174,8 @@ def group_design(selection: Selection) -> GroupDesign:
             )
         times = levels_of(units[time], question.baseline)
         later = indicators(units[time], times[1:])
-        base, tested = np.hstack([base, later]), (tested[:, :, None] * later[:, None, :]).reshape(len(units), -1)
+        base = np.hstack([base, later])
+        tested = (tested[:, :, None] * later[:, None, :]).reshape(len(units), -1)
         comparisons = [f"{name}, change from {times[0]} to {point}" for name in comparisons for point in times[1:]]
     adjusted = np.hstack([base, selection.covariates(units, base)])
     kept = independent_columns(np.hstack([adjusted, tested]))

@@ -50,7 +50,9 @@ def compare_genes(
     selection: Selection, design: GroupDesign, cells: pd.DataFrame, pseudobulk: Pseudobulk, gene_sets: GeneSets
 ) -> Tables:
     """`cells` is samples by types."""
-    question, units, members = selection.question, design.units, design.units["members"].explode()
+    question = selection.question
+    units = design.units
+    members = design.units["members"].explode()
     tables: dict[str, list[pd.DataFrame]] = {"genes": [], "pathways": [], "heatmap": []}
     for cell_type in cells:
         enough = cells.loc[members, cell_type].set_axis(members.index).groupby(level=0).sum().to_numpy() >= FEWEST_CELLS

@@ -60,7 +60,10 @@ def measure(amounts: Amounts, units: pd.DataFrame, question: Question) -> Measur
         raise InputError("these labels do not say which cells are immune. Use shares of all cells")
     everything = table[amounts.types].sum(axis=1) if amounts.kind == "counts" else pd.Series(1.0, table.index)
     immune = everything - table.get(NON_IMMUNE, 0)
-    total, shown, tested, scales = immune if whole == "immune" else everything, {}, {}, {}
+    total = immune if whole == "immune" else everything
+    shown = {}
+    tested = {}
+    scales = {}
 
     def add(name: str, part: pd.Series, of: pd.Series, ratio: bool = False) -> None:
         size = total if ratio else of
@@ -69,10 +72,8 @@ def measure(amounts: Amounts, units: pd.DataFrame, question: Question) -> Measur
         faint = 0.5 / size.median() if amounts.kind == "counts" and size.notna().any() else _FAINT_SHARE
         rest = (of if ratio else (of - part).clip(lower=0)) / size
         shown[name] = ((part / size + faint) / (rest + faint)) if ratio else part / size
-        tested[name], scales[name] = (
-            np.log((part / size + faint) / (rest + faint)),
-            "log ratio" if ratio else "log odds",
-        )
+        tested[name] = np.log((part / size + faint) / (rest + faint))
+        scales[name] = "log ratio" if ratio else "log odds"
 
     for name in table.columns.drop("infiltration", errors="ignore"):
         parents = amounts.parents_of(name)

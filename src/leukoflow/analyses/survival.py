@@ -27,7 +27,8 @@ _ON_TREATMENT = r"(?i)(?:on|post|during|after)(?:[\s_-].*|treatment|tx)?"
 def relate_to_survival(selection: Selection, amounts: Amounts) -> Tables:
     question = selection.question
     units = _at_risk(selection)
-    time, event = units["_time"].to_numpy(), as_outcome(units[question.survival_event], DIED)
+    time = units["_time"].to_numpy()
+    event = as_outcome(units[question.survival_event], DIED)
     covariates = selection.covariates(units, np.ones((len(units), 1)))
     if event.sum() < (needed := max(FEWEST_DEATHS, DEATHS_A_TERM * (covariates.shape[1] + 1 + bool(question.pairs)))):
         raise NotEnoughData(

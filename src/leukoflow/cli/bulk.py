@@ -14,23 +14,22 @@ from leukoflow.cli.common import (
     options_of,
     out_option,
     threads_option,
+    together,
     tx2gene_option,
 )
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, repeated
 from leukoflow.options import BulkOptions
 
 _EACH = "{name}"
+_table_options = together(options_of(options=BulkOptions), tx2gene_option, model_option, threads_option, failure_option)
 
 
 def _destinations(tables: tuple[Path, ...], out: Path, samples: list[list[str]]) -> Iterator[tuple[Path, slice]]:
     """Where the results go, and whose. `{name}` in a file name gives each table a file of its own."""
     names = [table.name.split(".")[0] for table in tables]
-    if repeated := [
-        name
-        for name, count in Counter(names if _EACH in out.name else (name for own in samples for name in own)).items()
-        if count > 1
-    ]:
-        raise InputError(f"more than one table has the name or a sample {listing(repeated)}")
+    distinct = names if _EACH in out.name else [name for own in samples for name in own]
+    if twice := repeated(distinct):
+        raise InputError(f"more than one table has the name or a sample {listing(twice)}")
     if _EACH in out.name:
         yield from (
             (out.with_name(out.name.replace(_EACH, name)), slice(number, number + 1))
@@ -43,11 +42,7 @@ def _destinations(tables: tuple[Path, ...], out: Path, samples: list[list[str]])
 @light_command
 @click.argument("tables", type=PATH, nargs=-1, required=True)
 @out_option("The shares: .tsv, .csv, .parquet or .arrow. Each type's coverage and grade go beside it, in NAME.types.")
-@options_of(options=BulkOptions)
-@tx2gene_option
-@model_option
-@threads_option
-@failure_option
+@_table_options
 def deconvolve(
     tables: tuple[Path, ...], out: Path, options: BulkOptions, tx2gene: Path | None, model: Path | None, threads: int
 ) -> None:
@@ -72,8 +67,8 @@ def deconvolve(
             for name, count in Counter(map(describe_units, described["units"], described["log_base"])).most_common()
         )
         click.echo(
-            f"Read {found['file']}: {found['genes']:,} genes in {found['genes_in']}, "
-            f"{found['marker_coverage']:.0%} of the markers. Samples: {units}.",
+            f"Read {found['file']}: {found['genes']:,} genes in {found['genes_in']}, {found['marker_coverage']:.0%} "
+            f"of the markers. Samples: {units}.",
             err=True,
         )
         fits = zip(*(result.table[name].to_pylist() for name in ("sample", "fit")), strict=True)
@@ -91,11 +86,7 @@ def deconvolve(
 @light_command
 @click.argument("tables", type=PATH, nargs=-1, required=True)
 @out_option("The scores: .tsv, .csv, .parquet or .arrow.")
-@options_of(options=BulkOptions)
-@tx2gene_option
-@model_option
-@threads_option
-@failure_option
+@_table_options
 def predict_response(
     tables: tuple[Path, ...], out: Path, options: BulkOptions, tx2gene: Path | None, model: Path | None, threads: int
 ) -> None:

@@ -1,6 +1,5 @@
 """The pipeline's stages as commands. Each imports its stage only when it runs, to keep start-up short."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,51 +17,46 @@ from leukoflow.cli.common import (
     options_of,
     out_option,
     threads_option,
+    together,
     tx2gene_option,
 )
 from leukoflow.errors import InputError
 from leukoflow.options import BulkOptions, CellOptions
 from leukoflow.questions import Question
 
-method_option = click.option(
+_method_option = click.option(
     "--method",
     type=click.Choice(["leukoflow", "immunic", "immucellai"]),
     default="leukoflow",
     help="Our model, or a published method.",
 )
-
-
-def _library_options(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The arguments of `sources_of`."""
-    for option in reversed(
-        [
-            click.option(
-                "--features",
-                type=PATH,
-                multiple=True,
-                help="For each bare .mtx file: its features, if they are not beside it.",
-            ),
-            click.option("--barcodes", type=PATH, multiple=True, help="Likewise its barcodes."),
-            click.option(
-                "--demux-id",
-                multiple=True,
-                help="For each matrix: what its pool calls this sample. Empty if it is not pooled.",
-            ),
-            click.option(
-                "--demux-column",
-                multiple=True,
-                help="For each matrix: its column of sample names. Empty if it has none.",
-            ),
-            click.option(
-                "--demux-table",
-                type=PATH,
-                multiple=True,
-                help="For each pooled matrix without such a column: its barcode table.",
-            ),
-        ]
-    ):
-        function = option(function)
-    return function
+_step_options = together(_method_option, model_option, threads_option)
+_library_options = together(
+    click.option(
+        "--features",
+        type=PATH,
+        multiple=True,
+        help="For each bare .mtx file: its features, if they are not beside it.",
+    ),
+    click.option("--barcodes", type=PATH, multiple=True, help="Likewise its barcodes."),
+    click.option(
+        "--demux-id",
+        multiple=True,
+        help="For each matrix: what its pool calls this sample. Empty if it is not pooled.",
+    ),
+    click.option(
+        "--demux-column",
+        multiple=True,
+        help="For each matrix: its column of sample names. Empty if it has none.",
+    ),
+    click.option(
+        "--demux-table",
+        type=PATH,
+        multiple=True,
+        help="For each pooled matrix without such a column: its barcode table.",
+    ),
+)
+"""The arguments of `sources_of`."""
 
 
 @command
@@ -117,9 +111,7 @@ def qc(
 @light_command
 @click.argument("counts", type=PATH)
 @out_option("The model's genes on the model's scale, as HDF5.")
-@method_option
-@model_option
-@threads_option
+@_step_options
 @failure_option
 def normalise(counts: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Prepare the output of qc for the model."""
@@ -138,9 +130,7 @@ def normalise(counts: Path, out: Path, method: str, model: Path | None, threads:
 @light_command
 @click.argument("normalised", type=PATH)
 @out_option("The cell table. The next stage needs it as .arrow.")
-@method_option
-@model_option
-@threads_option
+@_step_options
 def gate(normalised: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Separate immune from non-immune cells, and score doublets."""
     from leukoflow.stages.single_cell.gate import gate
@@ -153,9 +143,7 @@ def gate(normalised: Path, out: Path, method: str, model: Path | None, threads: 
 @click.argument("normalised", type=PATH)
 @click.argument("gated", type=PATH)
 @out_option("The cell table, as .arrow or .parquet.")
-@method_option
-@model_option
-@threads_option
+@_step_options
 def annotate(normalised: Path, gated: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Name each cell's lineage, and its subset outside T cells."""
     from leukoflow.stages.single_cell.annotate import annotate
@@ -168,9 +156,7 @@ def annotate(normalised: Path, gated: Path, out: Path, method: str, model: Path 
 @click.argument("normalised", type=PATH)
 @click.argument("annotated", type=PATH)
 @out_option("The finished cell table: .tsv, .csv, .parquet or .arrow.")
-@method_option
-@model_option
-@threads_option
+@_step_options
 def split_tcells(normalised: Path, annotated: Path, out: Path, method: str, model: Path | None, threads: int) -> None:
     """Split T cells, and give each cell its confidence and status."""
     from leukoflow.stages.single_cell.split_tcells import split_tcells

@@ -30,7 +30,8 @@ def gather_bulk(results: list[Abundance]) -> GatheredBulk | None:
         return None
     qc = []
     for result in results:
-        described, inputs = result.record["samples"], describe_inputs(result.record["libraries"])
+        described = result.record["samples"]
+        inputs = describe_inputs(result.record["libraries"])
         columns = (
             *(result.table[name].to_pylist() for name in ("sample", "fit")),
             described["units"],

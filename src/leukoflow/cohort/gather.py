@@ -117,7 +117,8 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
                 provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": " ".join(cause.split())})
                 continue
             result = read(path, entry)
-            provenance["methods"][assay], provenance["models"][assay] = result.record["method"], result.record["model"]
+            provenance["methods"][assay] = result.record["method"]
+            provenance["models"][assay] = result.record["model"]
             for row, checksum in zip(entry.libraries, result.record["checksums"], strict=True):
                 provenance["inputs"].append({"sample": entry.sample, "path": row.path, "sha256": checksum})
             members.append(
@@ -131,7 +132,8 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
     cells = gather_cells((entry.sample, summary) for entry, summary in summaries)
     bulk = gather_bulk([result for _, result in finished("bulk", lambda path, _: read_abundance(path))])
     for entry in (entry for entry, _ in members if entry.assay == "bulk"):
-        path, note = results / f"{entry.key}{ENDINGS['response']}", note_of(entry, "unscored")
+        path = results / f"{entry.key}{ENDINGS['response']}"
+        note = note_of(entry, "unscored")
         if path.exists():
             record, batches = read_batches(path, "response")
             provenance["models"]["response"] = record["model"]

@@ -1,10 +1,8 @@
 """Joins what the samplesheet and the metadata say of each sample."""
 
-from collections import Counter
-
 import pandas as pd
 
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, repeated
 from leukoflow.readers.samplesheet import Entry
 
 Metadata = list[dict[str, str]]
@@ -28,8 +26,8 @@ def describe_samples(members: list[tuple[Entry, list[str]]], metadata: Metadata)
 def check_ids(members: list[tuple[Entry, list[str]]], metadata: Metadata) -> None:
     """Every bulk sample needs a name of its own and, if there is metadata, a row there or in the samplesheet."""
     bulk = [(sample, entry) for entry, samples in members if entry.assay == "bulk" for sample in samples]
-    if repeated := [sample for sample, count in Counter(sample for sample, _ in bulk).items() if count > 1]:
-        raise InputError(f"more than one bulk table has a sample called {listing(repeated)}")
+    if twice := repeated(sample for sample, _ in bulk):
+        raise InputError(f"more than one bulk table has a sample called {listing(twice)}")
     listed = [row["sample"] for row in metadata]
     known = set(listed)
     if metadata and (missing := [sample for sample, entry in bulk if sample not in known and sample != entry.sample]):

@@ -59,7 +59,8 @@ def gather_cells(summaries: Iterable[tuple[str, Summary]]) -> GatheredCells:
     parents = {
         subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset
     }
-    table, genes = pd.DataFrame.from_dict(counts, orient="index"), pd.Index(list(column_of))
+    table = pd.DataFrame.from_dict(counts, orient="index")
+    genes = pd.Index(list(column_of))
     return GatheredCells(table, types_of(states), qc, markers.table(genes), parents, drawn.cells(), gate)
 
 

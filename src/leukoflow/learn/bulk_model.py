@@ -51,7 +51,8 @@ def full_atlas(references: list[Reference], recipe: Recipe) -> tuple[list[str], 
     candidates = [gene for gene in candidate_genes(references) if gene not in recipe.unwanted_genes]
     atlas = harmonise(references, recipe.states, candidates, recipe.anchors)
     for state, changes in recipe.known_markers.items():
-        fold, row = np.array([changes.get(gene, 1) for gene in candidates]), recipe.states.index(state)
+        fold = np.array([changes.get(gene, 1) for gene in candidates])
+        row = recipe.states.index(state)
         atlas.consensus[row] = np.maximum((atlas.consensus[row] + FLOOR) * fold - FLOOR, 0)
         atlas.variants[row] += np.log(fold)
     return candidates, atlas

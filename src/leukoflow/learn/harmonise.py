@@ -40,7 +40,8 @@ class _Table:
 def _table(reference: Reference, genes: list[str], anchor: bool, non_immune: np.ndarray) -> _Table:
     aligned = reference.on(genes)
     if reference.kind == "profiles":
-        levels, allowed = aligned.values.toarray() * 1e6 / reference.values.sum(axis=1)[:, None], reference.allowed
+        levels = aligned.values.toarray() * 1e6 / reference.values.sum(axis=1)[:, None]
+        allowed = reference.allowed
         trust = np.ones(len(allowed))
     else:
         means, allowed, sizes = reference.label_means()
@@ -93,7 +94,8 @@ def _logs(table: _Table) -> np.ndarray:
 
 def _consensus(tables: list[_Table], members: np.ndarray) -> np.ndarray:
     """Geometric means, which an impure sort moves little. A state with few rows leans on its type."""
-    logs, allowed = np.vstack([_logs(table) for table in tables]), np.vstack([table.allowed for table in tables])
+    logs = np.vstack([_logs(table) for table in tables])
+    allowed = np.vstack([table.allowed for table in tables])
     weights = np.vstack([np.outer(table.weight, table.measured) for table in tables])
     open_types = allowed @ members > 0
     one_type = open_types.sum(axis=1, keepdims=True) == 1

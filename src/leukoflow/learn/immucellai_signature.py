@@ -30,11 +30,9 @@ def build_immucellai(
     seed: int,
 ) -> Immucellai:
     """`profiles` is types by genes and `background` the highest non-immune level, in TPM. `tumours` are log2."""
-    rng, logs, others = (
-        np.random.default_rng(seed),
-        np.log2(profiles + 1),
-        ~_kin(types, parents) & ~np.eye(len(types), dtype=bool),
-    )
+    rng = np.random.default_rng(seed)
+    logs = np.log2(profiles + 1)
+    others = ~_kin(types, parents) & ~np.eye(len(types), dtype=bool)
     damped = np.log2(np.vstack([profiles, background]) + 8)
     rivals = [damped[np.append(row, True)] for row in others]
     lead = np.array(
@@ -91,7 +89,8 @@ def fit_svm(features: list[str], abundances: np.ndarray, responded: np.ndarray, 
     rows = np.sort(
         np.concatenate([rng.permutation(np.flatnonzero(responded == side))[:size] for side in (False, True)])
     )
-    known, folds = abundances[rows], StratifiedKFold(min(_FOLDS, size), shuffle=True, random_state=seed)
+    known = abundances[rows]
+    folds = StratifiedKFold(min(_FOLDS, size), shuffle=True, random_state=seed)
     selector = SequentialFeatureSelector(SVC(gamma="auto"), tol=0, direction="backward", scoring="roc_auc", cv=folds)
     kept = selector.fit(
         (known - known.mean(axis=0)) / np.maximum(known.std(axis=0, ddof=1), 1e-12), responded[rows]
@@ -106,7 +105,8 @@ def checked_svm(
     from sklearn.model_selection import LeaveOneGroupOut, StratifiedKFold
 
     several = len(set(cohort)) > 1
-    splitter, aucs = LeaveOneGroupOut() if several else StratifiedKFold(_FOLDS, shuffle=True, random_state=seed), []
+    splitter = LeaveOneGroupOut() if several else StratifiedKFold(_FOLDS, shuffle=True, random_state=seed)
+    aucs = []
     for seen, unseen in splitter.split(abundances, responded, cohort if several else None):
         svm = fit_svm(features, abundances[seen], responded[seen], seed)
         aucs.append(

@@ -115,7 +115,8 @@ def refine(signature: Immunic, references: list[Reference], states: list[State],
     cells /= np.linalg.norm(cells, axis=1, keepdims=True) + 1e-9
     hidden, steps, tried = signature.profiles - 0.5, 400, [signature.profiles]
     for step in range(steps):
-        rows, profiles = rng.integers(len(cells), size=1500), (hidden > 0) - (hidden > 0).mean(axis=1, keepdims=True)
+        rows = rng.integers(len(cells), size=1500)
+        profiles = (hidden > 0) - (hidden > 0).mean(axis=1, keepdims=True)
         length = np.linalg.norm(profiles, axis=1) + 1e-9
         correlations = cells[rows] @ profiles.T / length
         error = any_of_gradient(30 * np.column_stack([correlations, gate[rows]]), allowed[rows])[:, :-1]
@@ -135,10 +136,7 @@ def refine(signature: Immunic, references: list[Reference], states: list[State],
         return float(allowed[np.arange(len(best)), best].mean())
 
     # One dominant gene can flip a whole type in one step, so the last matrix need not be the best.
-    return replace(
-        signature,
-        profiles=max(tried, key=named_rightly),
-    )
+    return replace(signature, profiles=max(tried, key=named_rightly))
 
 
 def fit_gate(signature: Immunic, references: list[Reference], states: list[State], rng: np.random.Generator) -> Immunic:
@@ -224,7 +222,8 @@ def build_immunic(
     references: list[Reference], states: list[State], seed: int, fallback: Immunic | None = None, repeats: int = REPEATS
 ) -> tuple[Immunic, Record]:
     """Without cells labelled both CD4_T and CD8_T, the trees are those of `fallback`."""
-    rng, cells = np.random.default_rng(seed), [reference for reference in references if reference.kind != "profiles"]
+    rng = np.random.default_rng(seed)
+    cells = [reference for reference in references if reference.kind != "profiles"]
     if fallback and not {"CD4_T", "CD8_T"} <= {state.cell_type for state in states}:
         t_genes, trees, record = fallback.t_genes, fallback.trees, {}  # type: ignore[var-annotated]
     else:

@@ -22,7 +22,8 @@ def row_weights(references: list[Reference], states: list[State], prior: dict[st
         weights.append(
             (per_label / sizes)[label] / np.sqrt(sum(other.study == reference.study for other in references))
         )
-    weight, allowed = np.concatenate(weights), np.vstack([reference.allowed for reference in references])
+    weight = np.concatenate(weights)
+    allowed = np.vstack([reference.allowed for reference in references])
     open_types = shares(1.0 * (allowed @ members > 0))
     wanted = np.array([prior.get(name, 1 / members.shape[1]) for name in types_of(states)])
     for _ in range(5):

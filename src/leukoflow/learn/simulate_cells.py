@@ -107,9 +107,12 @@ class CellSimulator:
 
         States known only from profiles would otherwise be learnt as "looks simulated", and never be called.
         """
-        rng, table, reference = self.rng, self.rng.choice(self.tables), self.references[source]
+        rng = self.rng
+        table = self.rng.choice(self.tables)
+        reference = self.references[source]
         means, labels, _ = self.means[table]
-        weights, lineages = np.bincount(self.label_of[table], self.weights[table]), labels @ self.lineages
+        weights = np.bincount(self.label_of[table], self.weights[table])
+        lineages = labels @ self.lineages
         bursts = shares(self.noise.lognormal(0.8, BATCH)) * values.shape[1]
         for cell in np.flatnonzero((rng.random(BATCH) < 0.7) & ((allowed @ self.types).sum(axis=1) == 1)):
             if not (alike := labels @ allowed[cell]).any():
@@ -120,10 +123,8 @@ class CellSimulator:
             wanted = (own + _FLOOR) * (means[target] + _FLOOR) / (means[alike].mean(axis=0) + _FLOOR) - _FLOOR
             wanted = np.clip(wanted, 0, own + 3 * means[target]) * reference.measured
             total, present = values[cell].sum(), np.flatnonzero(values[cell])
-            kept, added = (
-                np.minimum(wanted[present] / own[present], 1),
-                np.maximum(wanted - own, 0) / 1e6 * bursts[cell],
-            )
+            kept = np.minimum(wanted[present] / own[present], 1)
+            added = np.maximum(wanted - own, 0) / 1e6 * bursts[cell]
             if reference.kind == "umi_cells":
                 values[cell, present] = rng.binomial(np.rint(values[cell, present]).astype(np.int64), kept)
                 values[cell] += rng.poisson(added * total)
@@ -184,7 +185,9 @@ class CellSimulator:
                 counts[:, genes] += self._poisson(0.4 * self.rng.random((BATCH, 1)) ** 2 * totals * pattern)
 
     def _make_doublets(self, counts: np.ndarray, allowed: np.ndarray, tries: float) -> np.ndarray:
-        lineages, partner, totals = allowed @ self.lineages, self.rng.permutation(BATCH), counts.sum(axis=1) + 1
+        lineages = allowed @ self.lineages
+        partner = self.rng.permutation(BATCH)
+        totals = counts.sum(axis=1) + 1
         smaller_share = np.minimum(totals, totals[partner]) / (totals + totals[partner])
         doublet = (
             ~(lineages & lineages[partner]).any(axis=1) & (smaller_share > 0.07) & (self.rng.random(BATCH) < tries)

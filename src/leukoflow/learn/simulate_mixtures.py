@@ -37,7 +37,11 @@ class MixtureSimulator:
         rng: np.random.Generator,
     ) -> None:
         """`mrna` is each state's mRNA per cell. Draws that no setting claims are arbitrary mixtures and pure types."""
-        self.atlas, self.states, self.mrna, self.settings, self.rng = atlas, states, mrna, settings, rng
+        self.atlas = atlas
+        self.states = states
+        self.mrna = mrna
+        self.settings = settings
+        self.rng = rng
         self.members = membership(states)
         self.noise = Noise(len(genes), rng)
         self.own = np.log(atlas.consensus + FLOOR).astype(np.float32)
@@ -84,7 +88,8 @@ class MixtureSimulator:
             self.atlas.variants, self.cumulative, rng.random((len(self.states), _BLENDED)) * 0.999999, strict=True
         )
         views = np.vstack([variants[np.searchsorted(cumulative, draws)] for variants, cumulative, draws in picks])
-        own, non_immune = np.repeat(self.own, _BLENDED, axis=0), np.repeat(self.non_immune, _BLENDED)
+        own = np.repeat(self.own, _BLENDED, axis=0)
+        non_immune = np.repeat(self.non_immune, _BLENDED)
         reach = np.where(non_immune, 1, rng.uniform(0.2, 1, count)).astype(np.float32)[:, None]
         levels = np.maximum(np.exp(own + reach * (views - own)) - np.float32(FLOOR), 0)
         levels *= self.noise.lognormal(np.where(non_immune, 0.7, 0.3)[:, None], count)

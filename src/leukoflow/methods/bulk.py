@@ -48,7 +48,8 @@ def regress(seen: np.ndarray, signature: np.ndarray, start: np.ndarray) -> np.nd
         expected = amounts @ signature + _FAINT
         ratio = observed / expected
         weight = 1 / (expected * (1 + 0.4 * np.log(ratio) ** 2))
-        pull, hold = (weight * np.sqrt(ratio)) @ signature.T + 1e-30, weight @ signature.T + 1e-30
+        pull = (weight * np.sqrt(ratio)) @ signature.T + 1e-30
+        hold = weight @ signature.T + 1e-30
         step = 0.72 * step + 2 * np.log(pull / hold)
         amounts *= np.exp(step)
     return amounts
@@ -136,7 +137,8 @@ class BulkModel:
 
     def _fit(self, values: np.ndarray, measured: np.ndarray) -> np.ndarray:
         """The correlation, over genes, between a sample and the nearest that the reference's mixtures come to it."""
-        basis, centre = self.components[:, measured].astype(np.float64), self.networks[0].centre[measured]
+        basis = self.components[:, measured].astype(np.float64)
+        centre = self.networks[0].centre[measured]
         weights = np.linalg.solve(basis @ basis.T + 1e-3 * np.eye(len(basis)), basis @ (values - centre).T)
         seen, explained = (part - part.mean(axis=1, keepdims=True) for part in (values, centre + weights.T @ basis))
         size = np.sqrt((seen**2).sum(axis=1) * (explained**2).sum(axis=1))

@@ -27,8 +27,11 @@ class ResponseSvm:
         """A regression on 1 for no response and 2 for response, and a classifier's call, with e1071's defaults."""
         from sklearn.svm import SVC, SVR
 
-        mean, spread = self.abundances.mean(axis=0), np.maximum(self.abundances.std(axis=0, ddof=1), 1e-12)
-        known, new, target = (self.abundances - mean) / spread, (abundances - mean) / spread, self.responded + 1.0
+        mean = self.abundances.mean(axis=0)
+        spread = np.maximum(self.abundances.std(axis=0, ddof=1), 1e-12)
+        known = (self.abundances - mean) / spread
+        new = (abundances - mean) / spread
+        target = self.responded + 1.0
         standard = SVR(gamma="auto").fit(known, (target - target.mean()) / target.std(ddof=1)).predict(new)
         return standard * target.std(ddof=1) + target.mean(), SVC(gamma="auto").fit(known, self.responded).predict(new)
 
@@ -73,10 +76,8 @@ class Immucellai:
 
     def layered(self, log_expression: np.ndarray, columns: np.ndarray) -> np.ndarray:
         second = np.array([name in self.parents for name in self.types])
-        result, broad = (
-            np.zeros((len(log_expression), len(second))),
-            self._abundance(log_expression, columns, np.flatnonzero(~second)),
-        )
+        result = np.zeros((len(log_expression), len(second)))
+        broad = self._abundance(log_expression, columns, np.flatnonzero(~second))
         result[:, ~second] = broad / np.maximum(broad.sum(axis=1, keepdims=True), 1e-12)
         if second.any():
             subsets = self._abundance(log_expression, columns, np.flatnonzero(second))

@@ -48,7 +48,8 @@ class Immunic:
     def correlate(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each cell: the largest Pearson correlation, to three decimals; its profile; and the total expression."""
         cells = scaled[:, : len(self.signature_genes)]
-        total, profiles = cells.sum(axis=1), self.profiles - self.profiles.mean(axis=1, keepdims=True)
+        total = cells.sum(axis=1)
+        profiles = self.profiles - self.profiles.mean(axis=1, keepdims=True)
         spread = np.sqrt(np.maximum(np.einsum("ij,ij->i", cells, cells) - total**2 / cells.shape[1], 1e-12))
         correlations = (cells @ profiles.T / spread[:, None] / np.linalg.norm(profiles, axis=1)).round(3)
         return correlations.max(axis=1), correlations.argmax(axis=1), total

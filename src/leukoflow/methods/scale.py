@@ -51,6 +51,6 @@ def detect_scale(cells: sparse.csr_array) -> str:
     if enough and spread[steadiest] < min(0.1, spread[runner_up] / 2):
         return steadiest
     raise InputError(
-        "its values are not counts, and could be on more than one scale. Give the counts if you have them, "
-        "or say which it is with --scale (linear, log, log2 or log10)"
+        "its values are not counts, and could be on more than one scale. Give the counts if you have them, or say "
+        "which it is with --scale (linear, log, log2 or log10)"
     )

@@ -27,7 +27,8 @@ class Yardstick:
         """
         if measured.sum() < _FEWEST_GENES:
             return np.zeros(len(linear))
-        seen, lengths = linear[:, measured], self.lengths[measured] - self.lengths[measured].mean()
+        seen = linear[:, measured]
+        lengths = self.lengths[measured] - self.lengths[measured].mean()
         excess = (
             np.log(np.maximum(seen, 0) + 0.002 * np.median(seen, axis=1, keepdims=True) + 1e-9) - self.levels[measured]
         )
@@ -77,7 +78,9 @@ def log_bases(extent: Extent) -> np.ndarray:
 
 def name_units(extent: Extent, bases: np.ndarray, whole_numbers: np.ndarray, length_slope: np.ndarray) -> np.ndarray:
     total = np.choose([list(BASES).index(base) for base in bases], list(extent.totals.values()))
-    linear, per_read, per_million = bases == "none", length_slope > 0.42, (total > 0.6e6) & (total < 1.05e6)
+    linear = bases == "none"
+    per_read = length_slope > 0.42
+    per_million = (total > 0.6e6) & (total < 1.05e6)
     background = np.where(linear, extent.lowest, 2.0 ** np.minimum(extent.lowest, 50))
     array = (extent.at_lowest < 0.1) & ((background > 1.5) | (linear & (extent.lowest < 0))) & ~per_read
     counts = (whole_numbers & (np.abs(total - 1e6) > 2e4)) | (total > 3e6)

@@ -1,11 +1,10 @@
 """The TOML file that lists a cohort's questions."""
 
 import tomllib
-from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 
-from leukoflow.errors import InputError, listing, nearest, reading
+from leukoflow.errors import InputError, listing, nearest, reading, repeated
 from leukoflow.questions import Question
 
 
@@ -21,13 +20,14 @@ def read_questions(path: Path | None, from_options: Question) -> list[Question]:
                 shared = tomllib.loads(path.read_text(encoding="utf-8-sig"))
             except tomllib.TOMLDecodeError as error:
                 raise InputError(f"it is not valid TOML: {error}") from None
-            listed, known = shared.pop("questions", [{}]), [spec.name for spec in fields(Question)]
+            listed = shared.pop("questions", [{}])
+            known = [spec.name for spec in fields(Question)]
             if unknown := [key for own in [shared, *listed] for key in own if key not in known]:
                 raise InputError(f"it has the unknown key {unknown[0]!r}{nearest(unknown[0], [*known, 'questions'])}")
             questions = [Question(**shared | own) for own in listed]
     for number, question in enumerate(questions, start=1):
         if faults := question.faults():
             raise InputError(f"question {question.title or number!r}: {'; '.join(faults)}")
-    if repeated := [title for title, count in Counter(question.title for question in questions).items() if count > 1]:
-        raise InputError(f"more than one question is called {listing(repeated)}. Name each with the key question")
+    if twice := repeated(question.title for question in questions):
+        raise InputError(f"more than one question is called {listing(twice)}. Name each with the key question")
     return questions

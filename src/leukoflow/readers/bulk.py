@@ -1,7 +1,6 @@
 """Opens a bulk expression table, or the file of one sample, in any format."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from xopen import xopen
 
-from leukoflow.errors import InputError, listing, reading
+from leukoflow.errors import InputError, listing, reading, repeated
 from leukoflow.limits import check_limit
 from leukoflow.readers.cells import refuse_r_objects
 from leukoflow.readers.delimited import Chunk, NumberTable, annotates, lines_of
@@ -136,15 +135,16 @@ def from_frame(frame: Any, genes_in: str | None, kind: str = "DataFrame") -> Bul
         labels = [
             frame.index.get_level_values(level).astype(str).tolist() for level in range(frame.index.nlevels)
         ] + labels
-    numbers, columns = frame.loc[:, ~is_label], [name for name, label in zip(names, is_label, strict=True) if not label]
+    numbers = frame.loc[:, ~is_label]
+    columns = [name for name, label in zip(names, is_label, strict=True) if not label]
     if not all(map(pd.api.types.is_numeric_dtype, numbers.dtypes)):
         numbers = numbers.apply(pd.to_numeric, errors="coerce")
     values = numbers.to_numpy(dtype=np.float32, na_value=np.nan)
     if not np.isfinite(values).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise InputError(
-            f"row {labels[0][row]!r}, column {columns[column]!r} holds no finite number. "
-            "Correct it, or remove the gene if it was not measured"
+            f"row {labels[0][row]!r}, column {columns[column]!r} holds no finite number. Correct it, or remove the "
+            "gene if it was not measured"
         )
     genes_in = genes_in or genes_side(columns, labels)
     detected = {"format": kind, "genes_in": genes_in}
@@ -159,8 +159,8 @@ def checked(table: BulkTable, tx2gene: Path | None) -> BulkTable:
     check_limit("samples", len(samples))
     if not samples or "" in samples:
         raise InputError("a column of values has no sample name" if samples else "it has no columns of numbers")
-    if repeated := [sample for sample, count in Counter(samples).items() if count > 1]:
-        raise InputError(f"it has more than one sample called {listing(repeated)}")
+    if twice := repeated(samples):
+        raise InputError(f"it has more than one sample called {listing(twice)}")
     table, names = replace(table, samples=samples), table.features.names
     some = names[:: max(len(names) // 200, 1)]
     if sum(bool(_PROBE.match(name)) for name in some) > len(some) / 2:

@@ -68,7 +68,8 @@ def _open_delimited(path: Path, genes_in: str | None, threads: int, stack: ExitS
     if genes_in == "rows":
         barcodes, features = table.columns, Features.among(described)
     else:
-        barcodes, features = max(described, key=lambda column: len(set(column))), Features(table.columns)
+        barcodes = max(described, key=lambda column: len(set(column)))
+        features = Features(table.columns)
     rows = partial(spill.rows, features=len(features.names))
     detected = {"format": "delimited text", "genes_in": genes_in}
     return CellMatrix(pa.array(barcodes, pa.string()), features, rows, spill.entries(len(barcodes)), detected)

@@ -154,7 +154,8 @@ class NumberTable:
             labels, count = labels + fields[keep:], keep
             numbers = "\n".join(fields[:keep])
         else:
-            count, numbers = numbers.count(self.delimiter) + 1, numbers.replace(self.delimiter, "\n")
+            count = numbers.count(self.delimiter) + 1
+            numbers = numbers.replace(self.delimiter, "\n")
         if not found or count != len(self.columns):
             raise InputError(
                 f"the row of {labels[0][:80]!r} has {count if found else 0:,} values where the header names "

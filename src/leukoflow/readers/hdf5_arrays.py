@@ -89,7 +89,8 @@ def compressed(group: h5py.Group, shape: tuple[int, int], transposed: bool = Fal
         columns = indices.read(begin, end)
         if len(columns) and not 0 <= columns.min() <= columns.max() < shape[1]:
             raise InputError("its sparse matrix is damaged: an index lies outside its shape")
-        values, offsets = data.read(begin, end), (indptr[start : stop + 1] - begin).astype(np.int32)
+        values = data.read(begin, end)
+        offsets = (indptr[start : stop + 1] - begin).astype(np.int32)
         arrays = values.astype(np.float32, copy=False), columns.astype(np.int32, copy=False), offsets
         return sparse.csr_array(arrays, shape=(stop - start, shape[1]))
 

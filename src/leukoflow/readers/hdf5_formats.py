@@ -30,7 +30,8 @@ def _listed(dataset: h5py.Dataset, field: str | None = None) -> list[str]:
 
 def _cell_ranger(name: str, group: h5py.Group) -> Layer:
     if "features" in group:
-        names, described = group["features/name"], {"gene_ids": "features/id", "feature_types": "features/feature_type"}
+        names = group["features/name"]
+        described = {"gene_ids": "features/id", "feature_types": "features/feature_type"}
     else:
         names, described = group["gene_names"], {"gene_ids": "genes"}
     columns = {column: partial(_listed, group[key]) for column, key in described.items() if key in group}

@@ -105,7 +105,8 @@ def open_layer(layer: Layer, genes_in: str | None, threads: int, stack: ExitStac
     if stored.transposed != swap:
         spans = CellMatrix(features.names, Features([]), rows, entries).spans()
         spill = Spill(in_order(partial(_segment, stored), spans, threads), stack)
-        rows, entries = partial(spill.rows, features=len(features.names)), spill.entries(len(cells.names))
+        rows = partial(spill.rows, features=len(features.names))
+        entries = spill.entries(len(cells.names))
     return CellMatrix(cells.names, features.features(), rows, entries, detected, cells.column)
 
 

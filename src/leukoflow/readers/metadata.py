@@ -1,9 +1,8 @@
 """The table that describes samples beyond the samplesheet."""
 
-from collections import Counter
 from pathlib import Path
 
-from leukoflow.errors import InputError, listing, reading
+from leukoflow.errors import InputError, listing, reading, repeated
 from leukoflow.readers.sheets import column_key, read_sheet
 
 
@@ -12,6 +11,6 @@ def read_metadata(path: Path, known_columns: list[str]) -> list[dict[str, str]]:
     spelling = {column_key(name): name for name in known_columns}
     with reading(path):
         rows = read_sheet(path, ("sample",), ("patient",))
-        if repeated := [sample for sample, count in Counter(row["sample"] for row in rows).items() if count > 1]:
-            raise InputError(f"it has more than one row for {listing(repeated, 20)}")
+        if twice := repeated(row["sample"] for row in rows):
+            raise InputError(f"it has more than one row for {listing(twice, 20)}")
     return [{spelling.get(column_key(name), name): value for name, value in row.items()} for row in rows]

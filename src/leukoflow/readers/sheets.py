@@ -2,13 +2,12 @@
 
 import csv
 import io
-from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
 from xopen import xopen
 
-from leukoflow.errors import InputError, listing
+from leukoflow.errors import InputError, listing, repeated
 from leukoflow.limits import LIMITS, check_limit
 from leukoflow.readers.delimited import fields_of
 
@@ -66,15 +65,15 @@ def read_sheet(path: Path, required: tuple[str, ...], optional: tuple[str, ...] 
     header = [column_key(name) if column_key(name) in required + optional else name for name in header]
     if missing := [name for name in required if name not in header]:
         raise InputError(f"it has no column {listing(missing)}. Its header is {listing(header)}")
-    if repeated := [name for name, count in Counter(map(column_key, header)).items() if name and count > 1]:
-        raise InputError(f"it has the column {listing(repeated)} twice")
+    if twice := repeated(column_key(name) for name in header if name):
+        raise InputError(f"it has the column {listing(twice)} twice")
     if not rows:
         raise InputError("it has a header and no rows")
     for row in rows:
         if any(row[len(header) :]):
             raise InputError(
-                f"the row that starts with {row[0]!r} has more fields than the header. "
-                "Quote a field that holds the separator"
+                f"the row that starts with {row[0]!r} has more fields than the header. Quote a field that holds the "
+                "separator"
             )
     return [
         {name: field for name, field in zip(header, row + [""] * len(header), strict=False) if name} for row in rows

@@ -42,7 +42,9 @@ def sources_of(
         raise InputError(
             "give --features with --barcodes, and --demux-id and --demux-column once for each matrix or not at all"
         )
-    pairs, tables, sources = list(zip(features, barcodes, strict=True)), list(demux_table), []
+    pairs = list(zip(features, barcodes, strict=True))
+    tables = list(demux_table)
+    sources = []
     for path, name, column in zip_longest(matrices, demux_id, demux_column, fillvalue=""):
         demux = (column or (tables.pop(0) if tables else None)) if name else None
         if bool(name or column) != bool(demux):

@@ -28,7 +28,9 @@ class Segment:
         with np.errstate(invalid="ignore"):
             small = features.max(initial=0) <= _WRAP and np.array_equal(values.astype(np.uint16), values)
         self.triples = np.empty((len(cells), 3), dtype=np.uint16 if small else np.float32)
-        self.triples[:, 0], self.triples[:, 1], self.triples[:, 2] = cells & _WRAP, features, values
+        self.triples[:, 0] = cells & _WRAP
+        self.triples[:, 1] = features
+        self.triples[:, 2] = values
         runs = (cells // RUN_CELLS).astype(np.uint16)  # 16 bits, which NumPy sorts by radix
         if (runs[1:] < runs[:-1]).any():
             self.triples = self.triples.take(np.argsort(runs, kind="stable"), axis=0)
@@ -59,7 +61,8 @@ class Spill:
         parts = [np.zeros(0, dtype=np.uint16)]
         for offset, dtype, first, starts in self._places:
             if low - first < len(starts) - 1 and high > first:
-                begin, end = starts.item(max(low - first, 0)), starts.item(min(high - first, len(starts) - 1))
+                begin = starts.item(max(low - first, 0))
+                end = starts.item(min(high - first, len(starts) - 1))
                 size = 3 * dtype.itemsize
                 parts.append(
                     np.frombuffer(os.pread(self._file.fileno(), size * (end - begin), offset + size * begin), dtype)

@@ -18,7 +18,8 @@ def workbook_rows(path: Path, date_format: str = "%Y-%m-%d") -> Iterator[list[st
             unpacked = sum(member.file_size for member in archive.infolist())
         check_limit("bytes in a samplesheet, metadata or spreadsheet file", unpacked // 4)
         workbook = CalamineWorkbook.from_path(path)
-        sheets = [sheet for sheet in map(workbook.get_sheet_by_name, workbook.sheet_names) if sheet.height > 1]
+        every = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names)
+        sheets = [sheet for sheet in every if sheet.height > 1]
     except (BadZipFile, CalamineError) as error:
         raise InputError(f"it is not a readable workbook ({error})") from None
     if len(sheets) > 1:

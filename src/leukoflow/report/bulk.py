@@ -33,6 +33,6 @@ def trust_section(bulk: GatheredBulk) -> Section:
         "truth for Tr1, or for iTreg against nTreg: those rest on known markers and are unchecked.",
         [Table(rows, columns)],
         "Bulk shares are estimates of shares of cells, not of RNA. The correlation is between estimate and truth over "
-        "the samples of studies that the model never saw: near 1 the order of samples can be trusted, and under 0.5 it "
-        "says little. The cytometry was all on blood. Tumours were checked on sums of real single cells.",
+        "the samples of studies that the model never saw: near 1 the order of samples can be trusted, and under 0.5 "
+        "it says little. The cytometry was all on blood. Tumours were checked on sums of real single cells.",
     )

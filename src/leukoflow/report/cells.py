@@ -33,12 +33,11 @@ def map_section(cells: pd.DataFrame) -> Section:
     }
     return Section(
         "Map of the cells",
-        f"{len(cells):,} cells, taken evenly from the samples and placed by their genes alone. The places are "
-        f"in cell_map.tsv.",
+        f"{len(cells):,} cells, taken evenly from the samples and placed by their genes alone. The places are in "
+        "cell_map.tsv.",
         [Chart("t-SNE", _points(cells, "cell_type", "x", "y", "sample", 5), layout)],
-        "Cells with like genes lie together, so a sound label forms patches. Samples and conditions can "
-        "split a type into "
-        "several patches, as nothing is done to align them. Distances between patches mean little.",
+        "Cells with like genes lie together, so a sound label forms patches. Samples and conditions can split a type "
+        "into several patches, as nothing is done to align them. Distances between patches mean little.",
     )
 
 
@@ -74,9 +73,8 @@ def agreement_section(pairs: pd.DataFrame, by_type: pd.DataFrame) -> Section:
             ),
             Table(by_type, columns),
         ],
-        "Neither assay is the truth. Dissociation and freezing lose some types from single-cell data, above "
-        "all neutrophils, "
-        "and bulk estimates of rare types are rough.",
+        "Neither assay is the truth. Dissociation and freezing lose some types from single-cell data, above all "
+        "neutrophils, and bulk estimates of rare types are rough.",
     )
 
 
@@ -96,8 +94,7 @@ def gate_section(cells: pd.DataFrame, slope: float, threshold: float) -> Section
     return Section(
         "ImmunIC's gate",
         f"A cell is non-immune when {slope:g} times its correlation plus its immune expression is under "
-        f"{threshold:g}: below the line. "
-        "The cells drawn are in gate_plane.tsv.",
+        f"{threshold:g}: below the line. The cells drawn are in gate_plane.tsv.",
         [
             Chart(
                 "The gate's plane",

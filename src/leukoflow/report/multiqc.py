@@ -24,7 +24,8 @@ def custom_content(qc: pd.DataFrame, composition: pd.DataFrame, cohort: Cohort) 
             ),
         }
         for name, (words, plot, table) in parts.items():
-            key, title = f"leukoflow_{assay}_{name}", f"leukoflow: {ASSAY_NAMES[assay].lower()} {words}"
+            key = f"leukoflow_{assay}_{name}"
+            title = f"leukoflow: {ASSAY_NAMES[assay].lower()} {words}"
             data = {
                 escape(sample): {escape(column): value for column, value in row.dropna().items()}
                 for sample, row in table.astype(float).iterrows()

@@ -28,9 +28,9 @@ def survival(answer: Answer) -> Drawn:
         return [], []
     single = tests[tests["model"] == tests["measure"]]
     told = (
-        f"more {in_sentence(row.measure)} go with {'shorter' if row.hazard_ratio > 1 else 'longer'} survival "
-        f"(hazard ratio {row.hazard_ratio:.2f}, "
-        f"FDR {row.fdr:.2g}{', though the ratio drifts over time' if row.proportional_p_value < 0.05 else ''})"
+        f"more {in_sentence(row.measure)} go with {'shorter' if row.hazard_ratio > 1 else 'longer'} survival (hazard "
+        f"ratio {row.hazard_ratio:.2f}, FDR "
+        f"{row.fdr:.2g}{', though the ratio drifts over time' if row.proportional_p_value < 0.05 else ''})"
         for row in answer.significant(single).itertuples()
     )
     finding = (
@@ -50,8 +50,8 @@ def survival(answer: Answer) -> Drawn:
             for model, rows in answer.tables["survival_curves"].groupby("model", sort=False)
         ]
         parts.append(
-            "Curves split the patients at the median and are not adjusted. Those drawn are the strongest of "
-            "many, so judge them by the FDR."
+            "Curves split the patients at the median and are not adjusted. Those drawn are the strongest of many, so "
+            "judge them by the FDR."
         )
     columns = [
         Column("model", "Model"),
@@ -106,10 +106,8 @@ def _curves(model: str, steps: pd.DataFrame, p_value: float) -> Chart:
 def response_check(answer: Answer) -> Drawn:
     if (areas := answer.tables.get("response")) is None:
         return [], []
-    areas, curves = (
-        areas.assign(predictor=areas["predictor"].map(_PREDICTORS)),
-        answer.tables["response_curves"].groupby("predictor", sort=False),
-    )
+    areas = areas.assign(predictor=areas["predictor"].map(_PREDICTORS))
+    curves = answer.tables["response_curves"].groupby("predictor", sort=False)
     traces = [
         _line(number, _PREDICTORS[name], rows["false_positive_rate"], rows["true_positive_rate"], "linear")
         for number, (name, rows) in enumerate(curves)
@@ -161,9 +159,9 @@ def response_section(scores: pd.DataFrame) -> Section:
     return Section(
         "Response to checkpoint blockade",
         f"{response_caveat(scores['measured_auc'].iloc[0])} It is too weak to guide a patient's treatment. The "
-        f"figures are in response.tsv.",
+        "figures are in response.tsv.",
         [Table(scores.sort_values("score", ascending=False, kind="stable"), columns)],
         "A higher score means a tumour more like those that responded. It ranks patients of one cancer and one study, "
-        "and is not a patient's chance of responding. It means nothing for blood or normal tissue. The five-gene mean, "
-        "of CD8A, GZMA, PRF1, CXCL9 and IFNG, is a simple baseline.",
+        "and is not a patient's chance of responding. It means nothing for blood or normal tissue. The five-gene "
+        "mean, of CD8A, GZMA, PRF1, CXCL9 and IFNG, is a simple baseline.",
     )

@@ -10,20 +10,15 @@ from leukoflow.report.samples import ASSAY_NAMES, DESCRIPTIONS
 from leukoflow.store.files import Record
 
 _METHODS = {
-    (
-        "single_cell",
-        "leukoflow",
-    ): "Each other cell was labelled by itself, by neural networks and, for T cells, XGBoost",
-    ("single_cell", "immunic"): "The others were labelled by ImmunIC, from Ha Youn Lee's laboratory",
-    (
-        "bulk",
-        "leukoflow",
-    ): "The cell shares of each bulk sample were estimated from it alone, by neural networks and robust regression",
-    ("bulk", "immucellai"): "Bulk samples were given relative scores by ImmuCellAI (Miao 2020)",
-    (
-        "bulk",
-        "immucellai layered",
-    ): "Bulk samples were given relative scores by the layered form of ImmuCellAI (Miao 2020)",
+    "single_cell": {
+        "leukoflow": "Each other cell was labelled by itself, by neural networks and, for T cells, XGBoost",
+        "immunic": "The others were labelled by ImmunIC, from Ha Youn Lee's laboratory",
+    },
+    "bulk": {
+        "leukoflow": "Each bulk sample's shares were estimated from it alone, by neural networks and robust regression",
+        "immucellai": "Bulk samples were given relative scores by ImmuCellAI (Miao 2020)",
+        "immucellai layered": "Bulk samples were given relative scores by the layered form of ImmuCellAI (Miao 2020)",
+    },
 }
 
 
@@ -62,7 +57,7 @@ def methods_section(provenance: Record) -> Section:
             ).format(**provenance["options"])
         )
     for assay, method in provenance.get("methods", {}).items():
-        sentences.append(f"{_METHODS[assay, method]} (model {provenance['models'][assay]}).")
+        sentences.append(f"{_METHODS[assay][method]} (model {provenance['models'][assay]}).")
     if model := provenance["models"].get("response"):
         sentences.append(f"Response was scored by model {model}.")
     questions = provenance["questions"]

@@ -129,9 +129,7 @@ def interval_chart(title: str, tests: pd.DataFrame, effect: str, axis: str, fdr_
     layout = {
         "height": 90 + 16 * len(tests),
         "showlegend": True,
-        "xaxis": {
-            "title": {"text": axis},
-        }
+        "xaxis": {"title": {"text": axis}}
         | ({"type": "log", "tickvals": [1 / 16, 0.25, 0.5, 0.75, 1, 1.5, 2, 4, 16]} if ratio else {}),
         "yaxis": {
             "type": "category",

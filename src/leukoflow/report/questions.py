@@ -67,7 +67,6 @@ def tell(statistics: Tables) -> Told:
 
 _HELP = (
     "The patient is the unit of every test. The FDR is the share of findings, at least this strong, that are expected "
-    "to be chance; it is worked out across all types of one comparison. Intervals are 95%. Shares add "
-    "up to a whole, so "
-    "when one type grows the others shrink. No finding in a small cohort does not show that there is no difference."
+    "to be chance; it is worked out across all types of one comparison. Intervals are 95%. Shares add up to a whole, "
+    "so when one type grows the others shrink. No finding in a small cohort does not show that there is no difference."
 )

@@ -58,8 +58,8 @@ def quality_section(qc: pd.DataFrame) -> Section:
         [*tables, Table(inputs, _INPUT_COLUMNS, "What was detected in the input")],
         "A cell is uncertain when the chance that its type is right is under 70%; it keeps its best label and is "
         "counted. Doublets are droplets that seem to hold cells of two lineages. They and the low-quality cells are "
-        "left out of all shares and medians. A bulk sample's fit is how well any mixture of "
-        "known cells explains it, from 0 to 1. Click a heading to sort a table.",
+        "left out of all shares and medians. A bulk sample's fit is how well any mixture of known cells explains it, "
+        "from 0 to 1. Click a heading to sort a table.",
     )
 
 
@@ -83,13 +83,13 @@ def composition_section(composition: pd.DataFrame, ranges: pd.DataFrame, cohort:
         ]
     return Section(
         "Composition",
-        f"Each type's share of a sample's cells{', or for bulk its relative score' * cohort.has_scores}. The "
-        f"figures are in composition.tsv, and their ranges in composition_summary.tsv.",
+        f"Each type's share of a sample's cells{', or for bulk its relative score' * cohort.has_scores}. The figures "
+        "are in composition.tsv, and their ranges in composition_summary.tsv.",
         parts,
         "The twelve types add up to 100%. A subset is a share of the whole sample too, and a cell gets one only when "
-        "the evidence allows, so subsets may add up to less than their type. MAIT cells count as other T cells, though "
-        "a plain CD8 flow gate counts them as CD8. In single-cell data, sorting and dissociation set the share of "
-        "non-immune cells, and many protocols lose neutrophils.",
+        "the evidence allows, so subsets may add up to less than their type. MAIT cells count as other T cells, "
+        "though a plain CD8 flow gate counts them as CD8. In single-cell data, sorting and dissociation set the share "
+        "of non-immune cells, and many protocols lose neutrophils.",
     )
 
 
@@ -181,7 +181,7 @@ def marker_section(markers: pd.DataFrame) -> Section:
             Chart("Textbook markers by type (number of cells)", [dots], layout),
             Table(found, columns, "Genes that set each type apart in this cohort"),
         ],
-        "A dot's area is the share of the type's cells that express the gene, and its shade is the mean "
-        "level relative to the type that has most. Each type should show its own markers, along the diagonal. A "
-        "type with a handful of cells that lacks them is probably a few wrong labels.",
+        "A dot's area is the share of the type's cells that express the gene, and its shade is the mean level "
+        "relative to the type that has most. Each type should show its own markers, along the diagonal. A type with a "
+        "handful of cells that lacks them is probably a few wrong labels.",
     )

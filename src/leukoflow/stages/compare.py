@@ -17,7 +17,7 @@ from leukoflow.readers.samplesheet import Entry
 from leukoflow.stages.plan import Plan
 from leukoflow.store.files import read_stamp
 from leukoflow.store.frames import read_frame, write_frame
-from leukoflow.store.layout import ENDINGS
+from leukoflow.store.layout import ENDINGS, RUN_RECORD
 
 _DIGITS = 10
 
@@ -74,8 +74,8 @@ def compare(plan: Plan, results: Path, outdir: Path, gmt: Path | None) -> None:
 
 def answer_earlier(questions: list[Question], results: Path, metadata: Path | None, gmt: Path | None) -> Tables:
     """From the folder that a run wrote. Columns of `metadata` replace those of the same name."""
-    with reading(results / "pipeline_info" / "run.json"):
-        run = read_stamp((results / "pipeline_info" / "run.json").read_bytes(), "run")
+    with reading(results / RUN_RECORD):
+        run = read_stamp((results / RUN_RECORD).read_bytes(), "run")
     samples = read_frame(results / "samples.tsv", all_text=True)
     if metadata:
         given = pd.DataFrame(read_metadata(metadata, list(samples.columns))).drop(columns="assay", errors="ignore")
@@ -110,7 +110,8 @@ def answer_own(questions: list[Question], labels: Path | None, abundance: Path |
 
 def _check_overlap(samples: list[str], described: list[str], every: bool) -> None:
     """Ids that match on neither side are most likely spelt two ways."""
-    missing, spare = sorted(set(samples) - set(described)), sorted(set(described) - set(samples))
+    missing = sorted(set(samples) - set(described))
+    spare = sorted(set(described) - set(samples))
     if missing and (every or spare):
         raise InputError(
             f"the metadata has no row for {listing(missing, 20)}"

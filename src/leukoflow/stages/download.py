@@ -20,8 +20,8 @@ class Tables(NamedTuple):
 PUBLISHED = {
     "immunic": Tables(
         "hayounlee-lab/ImmunIC/8307e7dc676c358f17042d353b3b0e1c31a2a034/ImmunIC",
-        "ImmunIC is under the MIT licence, but its table comes from LM22 (Newman 2015), which is for "
-        "non-commercial use only.",
+        "ImmunIC is under the MIT licence, but its table comes from LM22 (Newman 2015), which is for non-commercial "
+        "use only.",
         {"LM22.csv": "258ee0d32024017cc6ce1fccb1480e85a610d32fc225bf957d86e399f61408e9"},
     ),
     "immucellai": Tables(

@@ -55,8 +55,8 @@ def _score_cells(cells: pd.DataFrame, truth: pd.Series) -> Tables:
     subsets = scored["label"].isin(SUBSET_NAMES)
     if unknown := sorted(set(scored["label"]) - {*TYPE_NAMES, *SUBSET_NAMES, *COARSE_LABELS, *scored["called"]}):
         raise InputError(
-            f"the true labels {listing(unknown)} are not names that the result could have. Rename them, or "
-            f"call them Unknown"
+            f"the true labels {listing(unknown)} are not names that the result could have. Rename them, or call them "
+            "Unknown"
         )
     right = is_right(scored["label"], scored["called"].mask(subsets, scored["subset"]))
     rows = []
@@ -111,10 +111,8 @@ def _true_shares(path: Path, samples: list[str]) -> pd.DataFrame:
 
 def _score_bulk(table: pd.DataFrame, truth_path: Path) -> Tables:
     scores = "values" in table or ("method" in table and table["method"].str.contains("relative").any())
-    estimates, truth = (
-        with_sums(table.set_index("sample").select_dtypes("number")),
-        _true_shares(truth_path, list(table["sample"])),
-    )
+    estimates = with_sums(table.set_index("sample").select_dtypes("number"))
+    truth = _true_shares(truth_path, list(table["sample"]))
     rows = []
     for name in truth.columns.intersection(estimates.columns):
         if (
@@ -124,7 +122,7 @@ def _score_bulk(table: pd.DataFrame, truth_path: Path) -> Tables:
             rows.append({"measure": name, "samples": len(both), **closeness(both["truth"], both["estimate"])})
     if not rows:
         raise InputError(
-            f"the truth and the result share no type that varies in three samples. The truth has "
+            "the truth and the result share no type that varies in three samples. The truth has "
             f"{listing(truth.columns)} of {listing(truth.index, 3)}"
         )
     by_type = pd.DataFrame(rows).assign(**({"rmse": float("nan")} if scores else {}))

@@ -18,8 +18,8 @@ def resolve_features(features: Features) -> GeneMap:
     genes = map_genes(features.names, features.ids, expression_features(features.kinds) if features.kinds else None)
     if not genes.measured:
         raise InputError(
-            f"none of its features is a human gene that leukoflow knows (the first is {features.names[0][:60]!r}). "
-            "It reads gene symbols, Ensembl ids and Entrez ids"
+            f"none of its features is a human gene that leukoflow knows (the first is {features.names[0][:60]!r}). It "
+            "reads gene symbols, Ensembl ids and Entrez ids"
         )
     return genes
 

@@ -58,7 +58,8 @@ def _faults_without_tables(plan: Plan) -> list[str]:
 
     With several tables there is no telling which is whose, and only the names of the columns can be checked.
     """
-    named, tables = {entry.sample for entry in plan.entries}, [entry for entry in plan.entries if entry.assay == "bulk"]
+    named = {entry.sample for entry in plan.entries}
+    tables = [entry for entry in plan.entries if entry.assay == "bulk"]
     others = [row["sample"] for row in plan.metadata if row["sample"] not in named] if tables else []
     members = [(entry, others if others and tables == [entry] else [entry.sample]) for entry in plan.entries]
     return plan.early_faults(members, columns_only=bool(others) and len(tables) > 1)

@@ -20,10 +20,8 @@ from leukoflow.report.questions import tell
 from leukoflow.stages.plan import Plan
 from leukoflow.store.files import Record, stamp, write_text
 from leukoflow.store.frames import write_frame
-from leukoflow.store.layout import published_names
+from leukoflow.store.layout import RUN_RECORD, published_names
 from leukoflow.store.outputs import write_manifest
-
-RUN_RECORD = "pipeline_info/run.json"
 
 
 def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Record:
@@ -90,10 +88,7 @@ def _sections(cohort: Cohort, tables: Tables) -> tuple[list[Section], list[Secti
 
 def _asked(questions: list[Question]) -> Record:
     installed = {name: version(name) for name in ("numpy", "scipy", "pandas", "pyarrow", "h5py", "scikit-learn")}
-    return {
-        "questions": [asdict(question) for question in questions],
-        "libraries": installed,
-    }
+    return {"questions": [asdict(question) for question in questions], "libraries": installed}
 
 
 def _write_page(provenance: Record, sections: list[Section], outdir: Path) -> None:

@@ -47,11 +47,11 @@ def moderated_tests(values: np.ndarray, adjusted: np.ndarray, tested: np.ndarray
         x, y = (part - basis @ (basis.T @ part) for part in (tested[rows], values[rows][:, these]))
         inverse = np.linalg.inv(x.T @ x)
         slopes = inverse @ x.T @ y
-        effect[these], unscaled[these], freedom[these] = slopes.T, np.diag(inverse), rows.sum() - kept.sum()
-        variance[these], explained[these] = (
-            ((y - x @ slopes) ** 2).sum(axis=0) / freedom[these],
-            ((x @ slopes) ** 2).sum(axis=0),
-        )
+        effect[these] = slopes.T
+        unscaled[these] = np.diag(inverse)
+        freedom[these] = rows.sum() - kept.sum()
+        variance[these] = ((y - x @ slopes) ** 2).sum(axis=0) / freedom[these]
+        explained[these] = ((x @ slopes) ** 2).sum(axis=0)
     if (fitted := np.isfinite(variance)).any():
         level = np.nanmean(values[:, fitted], axis=0) if trend else None
         variance[fitted], freedom[fitted] = _squeeze(variance[fitted], freedom[fitted], level)

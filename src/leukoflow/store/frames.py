@@ -10,23 +10,9 @@ from leukoflow.readers.sheets import unescaped
 from leukoflow.store.files import Record
 from leukoflow.store.tables import suffix_of, write_table
 
-_TEXT_COLUMNS = (
-    *(
-        "barcode",
-        "subset",
-        "sample",
-        "patient",
-        "question",
-        "assay",
-        "stratum",
-        "group",
-        "time_point",
-        "measure",
-        "comparison",
-        "variable",
-    ),
-    *("model", "side", "cell_type", "gene", "genes", "pathway", "collection", "test", "reason", "notes", "method"),
-)
+_IDS = ("barcode", "sample", "patient", "assay", "method", "cell_type", "subset", "gene", "genes", "pathway")
+_DESIGN = ("question", "stratum", "group", "time_point", "measure", "comparison", "variable", "model", "side", "test")
+_TEXT_COLUMNS = (*_IDS, *_DESIGN, "collection", "reason", "notes")
 
 
 def write_frame(path: Path, frame: pd.DataFrame, kind: str, record: Record | None = None) -> None:

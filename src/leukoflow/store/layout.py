@@ -1,5 +1,6 @@
-"""The names of each sample's files: between the tasks, and in the results."""
+"""The names of the files that pass between tasks, and of those that are read back from the results."""
 
+RUN_RECORD = "pipeline_info/run.json"
 ENDINGS = {
     "single_cell": ".summary.h5",
     "cells": ".tsv.gz",

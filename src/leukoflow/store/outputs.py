@@ -52,8 +52,8 @@ def _publish(staging: Path, outdir: Path, old: set[str]) -> None:
     new = _listed(staging)
     if others := sorted(name for name in new - old if (outdir / name).exists()):
         raise InputError(
-            f"{outdir} holds {listing(others)}, which leukoflow did not write and would overwrite. Move it, or "
-            f"choose another --outdir"
+            f"{outdir} holds {listing(others)}, which leukoflow did not write and would overwrite. Move it, or choose "
+            "another --outdir"
         )
     # The report goes first and comes back last, so that a folder with a report is a whole one.
     write_manifest(outdir, [*old, *new])

@@ -7,7 +7,8 @@ from leukoflow.store.files import Record
 from leukoflow.store.model_folder import BUILT_IN, describe_model, load_arrays, save_model
 
 KIND = "response model"
-_DESCRIBED, _ARRAYS = ("intercept", "measured_auc", "genes"), ("programmes", "centre", "weights")
+_DESCRIBED = ("intercept", "measured_auc", "genes")
+_ARRAYS = ("programmes", "centre", "weights")
 
 
 def save_response_model(folder: Path, model: ResponseModel, provenance: Record) -> None:

@@ -77,7 +77,8 @@ def _whole(dataset: h5py.Dataset) -> np.ndarray:
 
 
 def _profile(file: h5py.File, some_cells: int) -> Profile:
-    genes, indptr = list(map(bytes.decode, _whole(file["genes"]).tolist())), file["some/indptr"][: some_cells + 1]
+    genes = list(map(bytes.decode, _whole(file["genes"]).tolist()))
+    indptr = file["some/indptr"][: some_cells + 1]
     arrays = file["some/data"][: indptr[-1]], file["some/indices"][: indptr[-1]], indptr
     described = {name: values[:some_cells] for name, values in json.loads(file["some/described"][()]).items()}
     some = SomeCells(described, sparse.csr_array(arrays, shape=(len(indptr) - 1, len(genes))))
@@ -92,7 +93,9 @@ def read_pseudobulk(paths: list[Path], cell_type: str) -> tuple[np.ndarray, list
             own, by_state = _whole(file["genes"]), Chunked(file["counts"])
             sums = np.vstack([by_state.read(row, row + 1) for row in rows]).sum(axis=0)
         if not number:
-            genes, counts, shared = own, np.zeros((len(paths), len(own)), np.float32), np.ones(len(own), dtype=bool)
+            genes = own
+            counts = np.zeros((len(paths), len(own)), np.float32)
+            shared = np.ones(len(own), dtype=bool)
         if not np.array_equal(own, genes):
             places = own.searchsorted(genes) % len(own)
             shared, sums = shared & (own[places] == genes), sums[places]

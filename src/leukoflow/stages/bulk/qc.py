@@ -91,7 +91,9 @@ def inspect_table(table: BulkTable, name: str, options: BulkOptions) -> Bulk:
 
 def _extent(table: BulkTable, is_gene: np.ndarray) -> Extent:
     size = len(table.samples)
-    lowest, highest, at_lowest = np.full(size, np.inf), np.full(size, -np.inf), np.zeros(size)
+    lowest = np.full(size, np.inf)
+    highest = np.full(size, -np.inf)
+    at_lowest = np.zeros(size)
     totals = {base: np.zeros(size) for base in BASES}
     for rows, block in table.row_blocks():
         if not len(block := block[is_gene[rows]]):

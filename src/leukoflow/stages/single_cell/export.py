@@ -38,8 +38,8 @@ def _labels_for(barcodes: list[str], tables: Sequence[Path], library: int | None
     if list(cells["barcode"]) != barcodes:
         if (strange := ~cells["barcode"].isin(barcodes)).any() or cells.empty:
             raise InputError(
-                f"the matrix lacks the labelled cells {listing(cells.loc[strange, 'barcode'], 3)}. For one of "
-                f"several libraries, give --library"
+                f"the matrix lacks the labelled cells {listing(cells.loc[strange, 'barcode'], 3)}. For one of several "
+                "libraries, give --library"
             )
         if cells["barcode"].duplicated().any() or len(set(barcodes)) < len(barcodes):
             raise InputError("some barcodes occur twice, so labels cannot be matched to cells")

@@ -32,7 +32,8 @@ def split_cells(
         cell_type[t_cells], subset[t_cells] = called.cell_type, called.subset
         chance[t_cells] *= called.chance
     confidence = model.calibration.confidence(chance).round(3)
-    poor, doublet_score = cells["low_quality"].to_numpy(zero_copy_only=False), cells["doublet_score"].to_numpy()
+    poor = cells["low_quality"].to_numpy(zero_copy_only=False)
+    doublet_score = cells["doublet_score"].to_numpy()
     doublet = doublet_score > model.calibration.doublet_threshold
     status = np.select([poor, doublet, confidence < CONFIDENT], ["low_quality", "doublet", "uncertain"], "ok")
     return pa.record_batch(

@@ -65,7 +65,8 @@ class _Draw:
     def add(self, block: Block, counted: np.ndarray) -> None:
         hashes = np.array([crc32(barcode.encode()) for barcode in block.cells["barcode"].to_pylist()], dtype=np.int64)
         lowest = np.sort(np.argsort(np.append(self._hashes, hashes[counted]), kind="stable")[:SOME_CELLS])
-        old, new = lowest[lowest < len(self._hashes)], counted[lowest[lowest >= len(self._hashes)] - len(self._hashes)]
+        old = lowest[lowest < len(self._hashes)]
+        new = counted[lowest[lowest >= len(self._hashes)] - len(self._hashes)]
         if not len(new):
             return
         labels = np.array([block.cells[name].to_pylist() for name in self._described], dtype=object).T

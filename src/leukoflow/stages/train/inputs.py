@@ -54,8 +54,8 @@ def _read_cells(path: Path, labelling: Labelling, rng: np.random.Generator, thre
         )
         if names is None or subsets is None:
             raise InputError(
-                f"{path}: it has no column {labelling.label if names is None else labelling.subset!r} that "
-                f"describes its cells"
+                f"{path}: it has no column {labelling.label if names is None else labelling.subset!r} that describes "
+                "its cells"
             )
         labels = list(map(labelling.state, names, subsets))
         _, label_of = np.unique(np.array(labels), axis=0, return_inverse=True)
@@ -64,10 +64,8 @@ def _read_cells(path: Path, labelling: Labelling, rng: np.random.Generator, thre
             library.keep[rng.permutation(np.flatnonzero(label_of == number))[:MOST_CELLS_OF_A_LABEL]] = True
         blocks = [read() for read in Sample([library]).block_readers()]
     good = ~np.concatenate([block.cells["low_quality"].to_numpy(zero_copy_only=False) for block in blocks])
-    values, rows = (
-        sparse.vstack([block.values for block in blocks], format="csr")[good],
-        np.flatnonzero(library.keep)[good],
-    )
+    values = sparse.vstack([block.values for block in blocks], format="csr")[good]
+    rows = np.flatnonzero(library.keep)[good]
     kind: Kind = "umi_cells" if library.scale == "counts" and np.median(values.sum(axis=1)) < 100_000 else "read_cells"
     everything = np.ones((len(rows), 1), dtype=bool)
     return _Labelled(

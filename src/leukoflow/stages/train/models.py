@@ -33,10 +33,8 @@ def train_cells(
             back[rng.permutation(np.flatnonzero(label_of == number))[4::5]] = True
         seen.append(some_rows(reference, ~back))
         kept_back += [some_rows(reference, back)] if back.any() else []
-    model, outcome = (
-        fit_cell_model(seen, states, {}, simulations, seed),
-        "Its confidence is not calibrated: that needs labelled cells.",
-    )
+    model = fit_cell_model(seen, states, {}, simulations, seed)
+    outcome = "Its confidence is not calibrated: that needs labelled cells."
     if kept_back:
         model, accuracy = _calibrated(model, kept_back)
         outcome = f"It labels {accuracy:.1%} of the cells kept back as you did. Expect less on other studies."

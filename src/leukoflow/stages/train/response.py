@@ -28,8 +28,8 @@ def read_outcomes(labels: Path, label: str) -> pd.Series:
         twice := known.loc[known["patient"].duplicated() & (known["patient"] != ""), "patient"]
     ):
         raise InputError(
-            f"the patients {listing(twice.unique())} have two samples with an outcome. Keep each one's sample "
-            f"from before treatment"
+            f"the patients {listing(twice.unique())} have two samples with an outcome. Keep each one's sample from "
+            "before treatment"
         )
     return pd.Series(as_outcome(column(known, label), RESPONDED), known["sample"])
 
@@ -42,8 +42,8 @@ def outcomes_of(
     rows, outcomes = own.notna().to_numpy(), own.dropna().to_numpy(dtype=bool)
     if min(outcomes.sum(), (~outcomes).sum()) < fewest:
         raise InputError(
-            f"{name} has {outcomes.sum()} responders and {(~outcomes).sum()} others in --labels, and needs "
-            f"{fewest} of each"
+            f"{name} has {outcomes.sum()} responders and {(~outcomes).sum()} others in --labels, and needs {fewest} "
+            "of each"
         )
     return rows, outcomes
 
@@ -67,8 +67,7 @@ def train_response(paths: Sequence[Path], labels: Path, label: str, out: Path, s
         {"seed": seed, "trained_on": [path.name for path in paths], "held_out_aucs": np.round(aucs, 3).tolist()},
     )
     return (
-        f"Wrote a response model to {out}. Its mean AUC on the "
-        f"{'cohorts' if len(cohorts) > 1 else 'folds'} left out is "
-        f"{model.measured_auc:.2f} ({', '.join(f'{auc:.2f}' for auc in aucs)}). It holds only for samples like "
-        f"those it learnt from."
+        f"Wrote a response model to {out}. Its mean AUC on the {'cohorts' if len(cohorts) > 1 else 'folds'} left out "
+        f"is {model.measured_auc:.2f} ({', '.join(f'{auc:.2f}' for auc in aucs)}). It holds only for samples like "
+        "those it learnt from."
     )

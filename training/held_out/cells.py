@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 import leukoflow
-from benchmarks.subsets import author_subset
 from leukoflow.cell_types import COARSE_LABELS, lineage_of
 from training.data import labelled_cells, manifest
 from training.folds import CELL_FOLDS, cell_fold_folder
+from training.held_out.subsets import author_subset
 
 FULL_GENES = 6000
 """Sets with fewer genes are not scored with the rest. They test missing genes."""

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 import leukoflow
-from benchmarks.bulk_scores import MAIN, mixture_sets, paired, truth_of
-from benchmarks.pseudobulk import SUBSET_SETS, TISSUE_SETS, pseudobulk
 from leukoflow.methods.bulk import angle
 from leukoflow.statistics.scores import with_sums
 from leukoflow.store.bulk_model import load_bulk_model
 from training.data import DATA, manifest
 from training.folds import BULK_FOLDS, bulk_fold_folder
+from training.held_out.bulk_scores import MAIN, mixture_sets, paired, truth_of
+from training.held_out.pseudobulk import SUBSET_SETS, TISSUE_SETS, pseudobulk
 
 _SHARES_OF_RNA = "becht2016_rnamix"
 """Its truth is not shares of cells, so it is scored but does not set the width of intervals."""
@@ -44,7 +44,8 @@ def mixture_pairs() -> pd.DataFrame:
 
 
 def pseudobulk_pairs(subsets: bool = False) -> pd.DataFrame:
-    study, names = manifest("single_cell")["group"], SUBSET_SETS if subsets else TISSUE_SETS
+    study = manifest("single_cell")["group"]
+    names = SUBSET_SETS if subsets else TISSUE_SETS
     return pd.concat(_pairs(name, *pseudobulk(name, subsets), study[name]) for name in names)
 
 

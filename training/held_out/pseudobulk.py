@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from benchmarks.subsets import author_subset
 from leukoflow.cell_types import NON_IMMUNE, SUBSET_NAMES, TYPE_NAMES
 from training.data import labelled_cells
+from training.held_out.subsets import author_subset
 
 TISSUE_SETS = (
     *("baron2016_pancreas", "bassez2021_breast", "kanemaru2023_heart_nuclei", "kong2023_crohn", "liao2020_bal"),
