@@ -9,12 +9,15 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 
+from leukoflow.cohort.gather import gather
 from leukoflow.errors import InputError, reading
 from leukoflow.processes import in_processes
 from leukoflow.readers.samplesheet import Entry, check_files_exist
 from leukoflow.stages.bulk.job import BulkJob
 from leukoflow.stages.bulk.qc import Bulk, open_table
+from leukoflow.stages.compare import answer_cohort, read_statistics, write_statistics
 from leukoflow.stages.plan import Plan
+from leukoflow.stages.report import report
 from leukoflow.stages.single_cell.label_samples import label_sample
 from leukoflow.stages.single_cell.qc import checksums
 from leukoflow.stages.single_cell.summarise import publish
@@ -118,10 +121,6 @@ class Run:
             return self._gather(staging)
 
     def _gather(self, staging: Path) -> Record:
-        from leukoflow.cohort.gather import gather
-        from leukoflow.stages.compare import answer_cohort, read_statistics, write_statistics
-        from leukoflow.stages.report import report
-
         cohort = gather(self.plan.entries, self.work)
         write_statistics(answer_cohort(self.plan, cohort, self.work, self.gmt), staging)
         for entry, _ in cohort.members:

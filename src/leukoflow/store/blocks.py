@@ -50,11 +50,16 @@ def block_writer(path: Path, kind: str, record: Record, genes: list[GeneMap]) ->
         yield lambda block: _write_block(blocks.create_group(str(len(blocks))), block)
 
 
+def _compact(values: np.ndarray) -> np.ndarray:
+    """Counts and normalised values mostly fit 16 bits exactly."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        smaller = (values.astype(dtype) for dtype in (np.uint16, np.float16))
+        return next((small for small in smaller if np.array_equal(small, values)), values)
+
+
 def _write_block(group: h5py.Group, block: Block) -> None:
     values = block.values
-    with np.errstate(over="ignore"):
-        small = values.data.astype(np.float16)
-    group["data"] = small if np.array_equal(small, values.data) else values.data
+    group["data"] = _compact(values.data)
     group["indices"] = values.indices.astype(np.min_scalar_type(values.shape[1]))
     group["indptr"] = values.indptr
     group.attrs.update({"library": block.library, "columns": json.dumps(block.cells.schema.names)})
