@@ -1,4 +1,4 @@
-"""Runs the real CellTypist package from file to file. `pickle` first makes its model from the published weights."""
+"""Runs the real CellTypist package from file to file."""
 
 import sys
 
@@ -8,6 +8,7 @@ import scanpy
 
 
 def pickle_model(weights: str, out: str) -> None:
+    """Makes its model from the published weights."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
@@ -34,4 +35,4 @@ def label(matrix: str, model: str, out: str) -> None:
 
 
 if __name__ == "__main__":
-    pickle_model(*sys.argv[2:]) if sys.argv[1] == "pickle" else label(*sys.argv[1:])
+    label(*sys.argv[1:])

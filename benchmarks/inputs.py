@@ -16,6 +16,7 @@ from leukoflow.store.hdf5 import write_sparse
 from training.data import DATA
 
 FOLDER = Path(__file__).parents[1] / "build" / "inputs"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 @cache
@@ -123,3 +124,28 @@ def cohort(samples: int, cells_each: int) -> Path:
     rows = "".join(f"s{number},s{number}.h5,single_cell,{'ab'[number % 2]}\n" for number in range(samples))
     (folder / "samplesheet.csv").write_text(f"sample,path,assay,group\n{rows}")
     return folder / "samplesheet.csv"
+
+
+def tumour_cohort(count: int) -> str:
+    """The options of `run` for that many tumours, described as real patients are."""
+    sheet, metadata = (FOLDER / f"{count}_{name}.csv" for name in ("sheet", "metadata"))
+    sheet.write_text(f"sample,path,assay\ntumours,{tumours(count)},bulk\n")
+    real = pd.read_csv(DATA / "cohorts/tcga_coadread/samples.tsv", sep="\t").drop(columns="patient")
+    drawn = real.sample(count, replace=True, random_state=0)
+    drawn.assign(sample=[f"s{number}" for number in range(count)]).to_csv(metadata, index=False)
+    return f"--input {sheet} --metadata {metadata}"
+
+
+def example() -> str:
+    """The options of `run` for the example."""
+    names = {"input": "samplesheet.csv", "metadata": "metadata.csv", "analysis": "analysis.toml"}
+    return " ".join(f"--{option} {EXAMPLES / name}" for option, name in names.items())
+
+
+def celltypist_model() -> Path:
+    if not (path := FOLDER / "celltypist.pkl").exists():
+        from benchmarks.celltypist_peer import pickle_model
+
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        pickle_model(str(DATA / "peers/celltypist_immune_all_low.npz"), str(path))
+    return path

@@ -1,13 +1,12 @@
-"""Times a whole process."""
+"""Times whole processes."""
 
 import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from statistics import median_low
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
-
-BIN = Path(sys.executable).parent
 
 
 class Timing(NamedTuple):
@@ -16,16 +15,24 @@ class Timing(NamedTuple):
     """The peak of its largest process."""
 
 
-def timed(*command: object, repeats: int = 1, cwd: Path | None = None) -> Timing:
-    """The fastest of some repeats. GNU time reads the memory, since a child of this process would start with ours."""
-    timings = []
-    for _ in range(repeats):
-        with NamedTemporaryFile("r") as note:
-            start = time.perf_counter()
-            done = subprocess.run(
-                ["time", "-f", "%M", "-o", note.name, *map(str, command)], capture_output=True, text=True, cwd=cwd
-            )
-            if done.returncode:
-                raise RuntimeError(done.stdout + done.stderr)
-            timings.append(Timing(round(time.perf_counter() - start, 2), int(note.read()) // 1024))
-    return min(timings)
+def timed(command: str, folder: Path) -> Timing:
+    """A shell command. GNU time reads the memory, since a child of this process would start with ours."""
+    script = f"PATH={Path(sys.executable).parent}:$PATH; {command}"
+    start = time.perf_counter()
+    done = subprocess.run(
+        ["time", "-f", "%M", "-o", "peak", "sh", "-c", script], capture_output=True, text=True, cwd=folder
+    )
+    if done.returncode:
+        raise RuntimeError(done.stdout + done.stderr)
+    return Timing(round(time.perf_counter() - start, 2), int((folder / "peak").read_text()) // 1024)
+
+
+def in_turn(commands: list[str], rounds: int) -> list[Timing]:
+    """Each command's median. Taking turns gives all of them the same spells of a slow machine."""
+
+    def afresh(command: str) -> Timing:
+        with TemporaryDirectory() as folder:
+            return timed(command, Path(folder))
+
+    timings = [list(map(afresh, commands)) for _ in range(rounds)]
+    return [median_low(own) for own in zip(*timings, strict=True)]

@@ -27,7 +27,7 @@ def log_cpm(counts: pd.DataFrame, smallest_group: int) -> pd.DataFrame:
 
     Sizes are evened out by each sample's median ratio to the mean, so that a few huge genes do not shift the rest.
     """
-    totals = counts.sum(axis=1).to_numpy()[:, None]
+    totals = counts.to_numpy().sum(axis=1, dtype=np.float64, keepdims=True)
     needed = smallest_group if smallest_group <= 10 else 10 + 0.7 * (smallest_group - 10)
     kept = counts.loc[:, (counts.to_numpy() >= 10 * (totals / np.median(totals))).sum(axis=0) >= needed]
     if kept.shape[1] < 30:
@@ -36,9 +36,9 @@ def log_cpm(counts: pd.DataFrame, smallest_group: int) -> pd.DataFrame:
     high = shares[:, shares.mean(axis=0) >= np.median(shares.mean(axis=0))]
     ratios = np.where(high > 0, high / high.mean(axis=0), np.nan)
     factors = np.nanmedian(ratios, axis=1, keepdims=True)
-    return pd.DataFrame(
-        np.log2((shares / (factors / factors.mean()) + 2 / np.median(totals)) * 1e6), kept.index, kept.columns
-    )
+    shares *= 1e6 * factors.mean() / factors
+    shares += 2e6 / np.median(totals)
+    return pd.DataFrame(np.log2(shares, out=shares), kept.index, kept.columns, copy=False)
 
 
 def _by_unit(counts: pd.DataFrame, unit: pd.Index) -> pd.DataFrame:

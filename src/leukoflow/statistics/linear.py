@@ -44,7 +44,7 @@ def moderated_tests(values: np.ndarray, adjusted: np.ndarray, tested: np.ndarray
         if not kept[-columns:].all() or rows.sum() <= kept.sum():
             continue
         basis = np.linalg.qr(adjusted[rows][:, kept[:-columns]])[0]
-        x, y = (part - basis @ (basis.T @ part) for part in (tested[rows], values[rows][:, these]))
+        x, y = (part - basis @ (basis.T @ part) for part in (tested[rows], values[np.ix_(rows, these)]))
         inverse = np.linalg.inv(x.T @ x)
         slopes = inverse @ x.T @ y
         effect[these] = slopes.T
