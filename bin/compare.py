@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The compare stage. Its work is done in leukoflow/stages/compare.py."""
+"""The compare stage, which is `leukoflow answer`. Its work is done in leukoflow/stages/compare.py."""
 
 from leukoflow.cli.stages import answer
 

@@ -120,6 +120,33 @@ def test_cox_matches_r_with_many_ties_and_a_skewed_share(tmp_path, seed):
         "write(sprintf('%.15g', c(fit$loglik, t(cbind(s$conf.int[, -2], s$coefficients[, 5])))), '{0}/out')"
     )
     r("-e", script.format(tmp_path))
-    null, fit = cox(time, event, design[:, :0]), cox(time, event, design)
+    null, fit = cox(time, event, design[:, :0], 0), cox(time, event, design, 3)
     ours = [null.log_likelihood, fit.log_likelihood, *np.ravel(fit.terms)]
     np.testing.assert_allclose(ours, np.loadtxt(tmp_path / "out"), rtol=1e-6)
+
+
+def test_cox_matches_r_when_a_category_has_one_patient(tmp_path):
+    """That patient dies first, is censored before any death, or is censored last."""
+    rng, rows, ours = np.random.default_rng(0), [], []
+    for case in range(60):
+        x, event = rng.normal(size=60), rng.random(60) < 0.7
+        time, lone = 1 + rng.exponential(np.exp(-0.6 * x)), np.arange(60) == 0
+        time[0], event[0] = ((0.5, True), (0.5, False), (1e3, False))[case % 3]
+        rows.append(pd.DataFrame({"case": case, "time": time, "event": 1 * event, "x": x})[~lone])
+        ours.append(cox(time, event, np.column_stack([x, lone]), 1).terms[0])
+    # The category's own hazard ratio is 0, infinite or undefined, which leaves the fit of the other patients.
+    pd.concat(rows).to_csv(tmp_path / "in.csv", index=False)
+    script = (
+        "library(survival); all <- read.csv('{0}/in.csv'); "
+        "fits <- lapply(split(all, all$case), function(d) summary(coxph(Surv(time, event) ~ x, d, eps = 1e-11))); "
+        "write(sapply(fits, function(s) c(s$conf.int[, -2], s$coefficients[, 5])), '{0}/out', 4)"
+    )
+    r("-e", script.format(tmp_path))
+    np.testing.assert_allclose(ours, np.loadtxt(tmp_path / "out"), rtol=1e-4)
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_type_that_orders_the_deaths_exactly_has_no_hazard_ratio(place):
+    time, design = np.arange(40.0), np.random.default_rng(0).normal(size=(40, 2))
+    design[:, place] = time < 5
+    assert cox(time, np.ones(40, dtype=bool), design, 2) is None

@@ -15,8 +15,8 @@ from leukoflow.cell_types import State
 from leukoflow.parallel import in_order
 from leukoflow.readers.hdf5_arrays import Chunked
 from leukoflow.readers.spill import Segment, Spill
-from leukoflow.store.hdf5 import Compressed
-from leukoflow.store.summary import Profile, SomeCells, Summary, read_pseudobulk, write_summary
+from leukoflow.store.hdf5 import GzipRows
+from leukoflow.store.summary import DrawnCells, Profile, Summary, read_pseudobulk, write_summary
 from leukoflow.store.tables import write_table
 from tests.helpers import read_tsv
 
@@ -46,7 +46,7 @@ def test_a_spill_gives_back_any_entries(seed):
 def test_hdf5_reads_the_chunks_that_we_compress(tmp_path, chunk, shuffle):
     values = np.random.default_rng(0).random((45, *chunk[1:]), dtype=np.float32)
     with h5py.File(tmp_path / "a.h5", "w") as file:
-        dataset = Compressed(file, "values", values.dtype, chunk, shuffle)
+        dataset = GzipRows(file, "values", values.dtype, chunk, shuffle)
         for part in np.split(values, [0, 2, 4, 21, 21, 40]):
             dataset.extend(part)
     with h5py.File(tmp_path / "a.h5") as file:
@@ -60,8 +60,8 @@ def test_pseudobulk_has_the_genes_that_all_samples_measured(tmp_path):
     for number, genes in enumerate(["A B CC D ZZZ", "B CC D E", "A B CC D ZZZ", "AA B C D"]):
         genes = genes.split()
         counts = rng.integers(50, size=(3, len(genes))).astype(np.float32)
-        profile = Profile(genes, counts, counts, SomeCells({}, sparse.csr_array((0, len(genes)))))
-        write_summary(tmp_path / f"{number}.h5", Summary({}, states, np.ones(3), profile))
+        profile = Profile(genes, counts, counts, DrawnCells({}, sparse.csr_array((0, len(genes)))))
+        write_summary(tmp_path / f"{number}.h5", Summary({}, states, np.ones(3)), profile)
         expected.append(pd.Series(counts[0] + counts[2], genes))
     counts, genes = read_pseudobulk(sorted(tmp_path.iterdir()), "B")
     assert genes == ["B", "D"]

@@ -1,11 +1,10 @@
 """Builds the bulk model, and one model for each fold of studies left out, which grade it and set its intervals."""
 
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from leukoflow.cell_types import NON_IMMUNE
 from leukoflow.learn.bulk_model import fit_bulk_model
@@ -14,7 +13,7 @@ from leukoflow.methods.bulk import BulkModel
 from leukoflow.store.bulk_model import save_bulk_model
 from leukoflow.store.model_folder import BUILT_IN
 from training.bulk_recipe import bulk_references, recipe
-from training.folds import BULK_FOLDS, bulk_fold_folder
+from training.folds import BULK_FOLDS, bulk_fold_folder, in_workers, provenance, seen_in
 from training.held_out.bulk import mixture_pairs, pseudobulk_pairs, widening
 from training.held_out.bulk_scores import MAIN, by_set_and_type
 
@@ -22,8 +21,7 @@ MIXTURES, NETWORKS = 140_000, 2
 
 
 def _fit(references: list[Reference], seed: int) -> BulkModel:
-    with threadpool_limits(1):
-        return fit_bulk_model(references, recipe(), MIXTURES, NETWORKS, seed)
+    return fit_bulk_model(references, recipe(), MIXTURES, NETWORKS, seed)
 
 
 def _grades(pairs: pd.DataFrame, grade: str) -> dict[str, dict[str, object]]:
@@ -32,14 +30,11 @@ def _grades(pairs: pd.DataFrame, grade: str) -> dict[str, dict[str, object]]:
 
 
 def build(seed: int, workers: int) -> None:
-    references = bulk_references()
-    seen = [[reference for reference in references if reference.study not in studies] for studies in (*BULK_FOLDS, ())]
-    with ProcessPoolExecutor(workers) as pool:
-        models = list(pool.map(_fit, seen, range(seed, seed + len(seen))))
+    seen = seen_in(bulk_references(), BULK_FOLDS)
+    models = in_workers(_fit, workers, seen, count(seed))
     folders = [*map(bulk_fold_folder, range(len(BULK_FOLDS))), BUILT_IN / "bulk"]
-    provenance = [{"seed": seed, "trained_on": [reference.name for reference in used]} for used in seen]
-    for folder, model, described in zip(folders, models, provenance, strict=True):
-        save_bulk_model(folder, model, described)
+    for folder, model, used in zip(folders, models, seen, strict=True):
+        save_bulk_model(folder, model, provenance(used, seed))
     measured = mixture_pairs()
     summed = pd.concat([pseudobulk_pairs(), pseudobulk_pairs(subsets=True)])
     grades = _grades(summed, "simulated") | _grades(measured, "cytometry")
@@ -49,4 +44,4 @@ def build(seed: int, workers: int) -> None:
     widened = replace(
         models[-1], widening=np.array([factors[name in MAIN] for name in outputs]).round(3), grades=checked
     )
-    save_bulk_model(folders[-1], widened, provenance[-1])
+    save_bulk_model(folders[-1], widened, provenance(seen[-1], seed))

@@ -1,11 +1,9 @@
 """Builds the single-cell model, and one model for each fold of studies left out, which calibrate and score it."""
 
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from pathlib import Path
+from itertools import count
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from leukoflow.learn.calibrate import calibrate
 from leukoflow.learn.cell_model import fit_cell_model
@@ -14,7 +12,7 @@ from leukoflow.methods.cell_model import Calibration, CellModel
 from leukoflow.store.cell_model import save_cell_model
 from leukoflow.store.model_folder import BUILT_IN
 from training.cell_references import PRIOR, STATES, cell_references
-from training.folds import CELL_FOLDS, cell_fold_folder
+from training.folds import CELL_FOLDS, cell_fold_folder, in_workers, provenance, seen_in
 from training.held_out.cell_scores import correct
 from training.held_out.cells import label_held_out
 
@@ -22,8 +20,7 @@ CELLS = 250_000
 
 
 def _fit(references: list[Reference], seed: int) -> CellModel:
-    with threadpool_limits(1):
-        return fit_cell_model(references, STATES, PRIOR, CELLS, seed)
+    return fit_cell_model(references, STATES, PRIOR, CELLS, seed)
 
 
 def _calibration(cells: pd.DataFrame) -> Calibration:
@@ -34,19 +31,13 @@ def _calibration(cells: pd.DataFrame) -> Calibration:
 
 
 def build(seed: int, workers: int) -> None:
-    references = cell_references()
-    left_out = [*CELL_FOLDS, ()]
-    seen = [[reference for reference in references if reference.study not in studies] for studies in left_out]
-    with ProcessPoolExecutor(workers) as pool:
-        models = list(pool.map(_fit, seen, range(seed, seed + len(seen))))
+    seen = seen_in(cell_references(), CELL_FOLDS)
+    models = in_workers(_fit, workers, seen, count(seed))
     folders = [*map(cell_fold_folder, range(len(CELL_FOLDS))), BUILT_IN / "single_cell"]
-
-    def save(folder: Path, model: CellModel, used: list[Reference]) -> None:
-        save_cell_model(folder, model, {"seed": seed, "trained_on": [reference.name for reference in used]})
-
     for folder, model, used in zip(folders[:-1], models, seen, strict=False):
-        save(folder, model, used)
+        save_cell_model(folder, model, provenance(used, seed))
     cells = label_held_out()
     # A fold's calibration comes from the other folds, so that its error too is measured on unseen studies.
     for fold, (folder, model, used) in enumerate(zip(folders, models, seen, strict=True)):
-        save(folder, replace(model, calibration=_calibration(cells[cells["fold"] != fold])), used)
+        calibrated = replace(model, calibration=_calibration(cells[cells["fold"] != fold]))
+        save_cell_model(folder, calibrated, provenance(used, seed))

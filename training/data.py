@@ -10,7 +10,7 @@ import anndata
 import numpy as np
 import pandas as pd
 
-from training.labels import reading
+from training.labels import allowed_names
 
 DATA = Path(os.environ.get("LEUKOFLOW_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -26,7 +26,9 @@ def labelled_cells(name: str) -> anndata.AnnData:
         cells = anndata.read_h5ad(DATA / "single_cell" / f"{name}.h5ad")
     obs = cells.obs.astype(object).reindex(columns=["label", "label_original", "subset", "sample"]).fillna("")
     obs["words"] = np.where(obs["subset"] != "", obs["subset"], obs["label_original"])
-    obs["reading"] = [reading(name, label, words) for label, words in zip(obs["label"], obs["words"], strict=True)]
+    obs["reading"] = [
+        allowed_names(name, label, words) for label, words in zip(obs["label"], obs["words"], strict=True)
+    ]
     cells.obs = obs
     return cells
 
@@ -39,7 +41,9 @@ def labelled_profiles(name: str) -> tuple[pd.DataFrame, pd.Series]:
     by_words = {words: names for names, listed in ours.items() for words in listed}
     readings = pd.Series(
         {
-            row.column: reading(name, row.label, row.cell_type) if row.label else by_words.get(row.cell_type, "Unknown")
+            row.column: allowed_names(name, row.label, row.cell_type)
+            if row.label
+            else by_words.get(row.cell_type, "Unknown")
             for row in columns[columns["table"] == name].itertuples()
         }
     )

@@ -1,7 +1,17 @@
 """Which study groups are left out together. Each large immune study has a fold of its own."""
 
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
+from leukoflow.learn.references import Reference
+from leukoflow.store.files import Record
+
+Fitted = TypeVar("Fitted")
 FOLDER = Path(__file__).parents[1] / "build" / "folds"
 
 CELL_FOLDS = (
@@ -30,3 +40,23 @@ BULK_FOLDS = (
 
 def bulk_fold_folder(fold: int) -> Path:
     return FOLDER / f"bulk_{fold}"
+
+
+def seen_in(references: list[Reference], folds: Sequence[Sequence[str]]) -> list[list[Reference]]:
+    """What each fold's model learns from, and last the built-in model's: everything."""
+    return [[reference for reference in references if reference.study not in studies] for studies in (*folds, ())]
+
+
+def in_workers(fit: Callable[..., Fitted], workers: int, *arguments: Iterable[Any]) -> list[Fitted]:
+    """Like `map`. Each fit has one thread, so that its result does not depend on the cores."""
+    with ProcessPoolExecutor(workers) as pool:
+        return list(pool.map(partial(_on_one_thread, fit), *arguments))
+
+
+def _on_one_thread(fit: Callable[..., Fitted], *arguments: Any) -> Fitted:
+    with threadpool_limits(1):
+        return fit(*arguments)
+
+
+def provenance(references: list[Reference], seed: int) -> Record:
+    return {"seed": seed, "trained_on": [reference.name for reference in references]}

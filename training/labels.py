@@ -95,7 +95,7 @@ RULES["Immune"] = [("^B.T.NK", "Lymphocyte"), *_COARSE_RULES]
 RULES["Myeloid"] = [("mono", "Monocyte Macrophage DC:cDC")]
 
 
-def reading(source: str, label: str, words: str) -> str:
+def allowed_names(source: str, label: str, words: str) -> str:
     """The names that a cell may have, from its `label` and the authors' own `words`."""
     if label == "Unknown":
         return label

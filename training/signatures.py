@@ -3,11 +3,10 @@
 It reads nothing of the authors'.
 """
 
-from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from leukoflow.learn.immunic_signature import build_immunic
 from leukoflow.learn.references import Reference
@@ -17,30 +16,22 @@ from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.signatures import save_immucellai, save_immunic
 from training import bulk_recipe, cell_references
 from training.data import DATA
-from training.folds import CELL_FOLDS, FOLDER, SHARING_DONORS
+from training.folds import CELL_FOLDS, FOLDER, SHARING_DONORS, in_workers, provenance, seen_in
 from training.response import before_treatment, peer_aucs
 
 TYPES = [*INFILTRATING, "NKT", "Gamma_delta", *LAYERS]
 
 
-def _provenance(references: list[Reference], seed: int) -> dict[str, object]:
-    return {"seed": seed, "trained_on": [reference.name for reference in references]}
-
-
 def _immunic(references: list[Reference], folder: Path, seed: int) -> None:
-    with threadpool_limits(1):
-        signature, record = build_immunic(
-            references, cell_references.STATES, seed, repeats=5 if folder.parent == BUILT_IN else 0
-        )
-    save_immunic(folder, signature, _provenance(references, seed) | record)
+    repeats = 5 if folder.parent == BUILT_IN else 0
+    signature, record = build_immunic(references, cell_references.STATES, seed, repeats=repeats)
+    save_immunic(folder, signature, provenance(references, seed) | record)
 
 
 def build_immunic_signatures(seed: int, workers: int) -> None:
-    references = cell_references.cell_references()
-    seen = [[reference for reference in references if reference.study not in studies] for studies in (*CELL_FOLDS, ())]
+    seen = seen_in(cell_references.cell_references(), CELL_FOLDS)
     folders = [*(FOLDER / f"immunic_{fold}" for fold in range(len(CELL_FOLDS))), BUILT_IN / "immunic"]
-    with ProcessPoolExecutor(workers) as pool:
-        list(pool.map(_immunic, seen, folders, [seed] * len(seen)))
+    in_workers(_immunic, workers, seen, folders, repeat(seed))
 
 
 def build_immucellai_signatures(seed: int, workers: int) -> None:
@@ -53,7 +44,7 @@ def build_immucellai_signatures(seed: int, workers: int) -> None:
     save_immucellai(
         FOLDER / "immucellai",
         immucellai_from(seen, recipe, parents, TYPES, tumours, seed, weights),
-        _provenance(seen, seed),
+        provenance(seen, seed),
     )
     cohorts = peer_aucs().index
     tables = [DATA / "cohorts" / name / "expression.parquet" for name in cohorts]
@@ -61,4 +52,4 @@ def build_immucellai_signatures(seed: int, workers: int) -> None:
     signature = with_svm(
         immucellai_from(references, recipe, parents, TYPES, tumours, seed, weights), tables, outcomes, seed
     )
-    save_immucellai(BUILT_IN / "immucellai", signature, _provenance(references, seed))
+    save_immucellai(BUILT_IN / "immucellai", signature, provenance(references, seed))

@@ -81,6 +81,11 @@ COARSE_LABELS = {
 """Labels that stand for any of several types."""
 
 
+STATUSES = ("ok", "uncertain", "doublet", "low_quality")
+COUNTED = ("ok", "uncertain")
+"""The statuses of the cells that shares count."""
+
+
 class State(NamedTuple):
     """The finest class that a model tells apart. `subset` is empty for the rest of a type."""
 

@@ -51,8 +51,10 @@ class Run:
         return sha256([*sorted(package.rglob("*.py")), BUILT_IN / "yardstick" / "model.json"])
 
     def _roles(self, entry: Entry) -> list[str]:
-        method = self.plan.bulk_options.bulk_method if entry.assay == "bulk" else self.plan.cell_options.cell_method
-        return [method] if method != "leukoflow" else ["bulk", "response"] if entry.assay == "bulk" else ["single_cell"]
+        """What the folders are for that this entry could use."""
+        if entry.assay == "bulk":
+            return ["immucellai"] if self.plan.bulk_options.bulk_method == "immucellai" else ["bulk", "response"]
+        return ["immunic"] if self.plan.cell_options.cell_method == "immunic" else ["single_cell"]
 
     @cached_property
     def cell_model(self) -> models.CellMethod:
@@ -64,16 +66,15 @@ class Run:
     def bulk_models(self) -> tuple[models.BulkMethod, models.ResponseMethod]:
         method = self.plan.bulk_options.bulk_method
         signature = self.folders.get("immucellai")
-        return models.bulk_method(method, signature or self.folders.get("bulk")), models.response_method(
-            method, signature or self.folders.get("response")
-        )
+        shares, response = (signature or self.folders.get(role) for role in ("bulk", "response"))
+        return models.bulk_method(method, shares), models.response_method(method, response)
 
     def _file(self, entry: Entry, kind: str) -> Path:
         return self.work / f"{entry.key}{ENDINGS[kind]}"
 
     def _estimate(self, entries: list[Entry], sources: list[Path | Bulk], threads: int) -> None:
         job = BulkJob(self.plan.bulk_options, self.tx2gene, threads)
-        (model, response_model) = self.bulk_models
+        model, response_model = self.bulk_models
         for entry, result in zip(entries, job.deconvolve(sources, model), strict=True):
             result.write(self._file(entry, "bulk"), None)
         try:

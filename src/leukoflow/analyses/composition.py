@@ -10,7 +10,8 @@ from leukoflow.analyses.designs import GroupDesign, Selection
 from leukoflow.analyses.measures import Amounts, Measures, measure
 from leukoflow.errors import InputError, listing
 from leukoflow.statistics.linear import adjust, moderated_tests
-from leukoflow.statistics.ranks import NO_RESULT, Result, partial_correlation, rank_sum, signed_rank
+from leukoflow.statistics.ranks import partial_correlation, rank_sum, signed_rank
+from leukoflow.statistics.result import NO_RESULT, Result
 
 OVERALL = "any difference"
 

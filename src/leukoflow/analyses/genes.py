@@ -29,7 +29,9 @@ def log_cpm(counts: pd.DataFrame, smallest_group: int) -> pd.DataFrame:
     """
     totals = counts.to_numpy().sum(axis=1, dtype=np.float64, keepdims=True)
     needed = smallest_group if smallest_group <= 10 else 10 + 0.7 * (smallest_group - 10)
-    kept = counts.loc[:, (counts.to_numpy() >= 10 * (totals / np.median(totals))).sum(axis=0) >= needed]
+    kept = counts.loc[
+        :, (counts.to_numpy() >= 10 * np.where(totals, totals / np.median(totals), 1)).sum(axis=0) >= needed
+    ]
     if kept.shape[1] < 30:
         return kept.iloc[:, :0]
     shares = kept.to_numpy() / totals

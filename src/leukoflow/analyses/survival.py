@@ -12,10 +12,10 @@ from leukoflow.analyses.columns import DIED, NotEnoughData, as_numbers, as_outco
 from leukoflow.analyses.composition import measured
 from leukoflow.analyses.designs import Selection
 from leukoflow.analyses.measures import Amounts
-from leukoflow.errors import InputError, nearest
+from leukoflow.errors import InputError, listing, nearest
 from leukoflow.statistics.cox import cox
 from leukoflow.statistics.linear import adjust, independent_columns
-from leukoflow.statistics.ranks import NO_RESULT
+from leukoflow.statistics.result import NO_RESULT
 from leukoflow.statistics.survival import kaplan_meier, log_rank
 
 FEWEST_DEATHS, DEATHS_A_TERM = 5, 3
@@ -50,6 +50,11 @@ def relate_to_survival(selection: Selection, amounts: Amounts) -> Tables:
         shared["log_rank_p_value"] = log_rank(time[known], event[known], splits[names][1])
         rows += [shared | row for row in _cox_rows(time[known], event[known], chosen, covariates[known], needed)]
     table = pd.DataFrame(rows)
+    unfitted = table["hazard_ratio"].isna()
+    if unfitted.all():
+        raise NotEnoughData("no Cox model has an estimate: the deaths are too few, or follow a covariate exactly")
+    if unfitted.any():
+        selection.notes.append(f"No hazard ratio could be estimated for {listing(table['model'][unfitted].unique())}.")
     for _, family in table.drop_duplicates("model").groupby(table["model"] != table["measure"]):
         rates = pd.Series(adjust(family["model_p_value"]), family["model"])
         table.loc[table["model"].isin(rates.index), "fdr"] = table["model"].map(rates)
@@ -126,11 +131,11 @@ def _cox_rows(
     if event.sum() >= needed and np.isfinite(scaled).all():
         kept = independent_columns(np.column_stack([np.ones(len(time)), covariates, scaled]))[1:]
         covariates = covariates[:, kept[:-size]]
-        fit = cox(time, event, np.hstack([scaled, covariates])) if kept[-size:].all() else None
+        fit = cox(time, event, np.hstack([scaled, covariates]), size) if kept[-size:].all() else None
     terms = fit.terms if fit else [NO_RESULT] * size
     together = terms[0].p_value
     if fit and size > 1:
-        without = cox(time, event, covariates)
+        without = cox(time, event, covariates, 0)
         together = stats.chi2.sf(2 * (fit.log_likelihood - without.log_likelihood), size) if without else np.nan
     return [
         {"measure": name, "hazard_ratio": term.effect, "low": term.low, "high": term.high, "p_value": term.p_value}

@@ -188,7 +188,10 @@ def summarise(counts: Path, cells: Path, out: Path, cells_out: Path, publish_as:
 @click.option("--outdir", type=PATH, required=True, help="Where the folder statistics goes.")
 @gmt_option
 def answer(plan: Path, results: Path, outdir: Path, gmt: Path | None) -> None:
-    """Answer a plan's questions from a folder of sample results."""
+    """Answer a plan's questions from a folder of sample results.
+
+    This is the pipeline's compare stage. The command compare takes a finished run in place of a plan.
+    """
     from leukoflow.stages.compare import compare
     from leukoflow.stages.plan import read_plan
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from leukoflow.methods.cells import normalise
-from leukoflow.store.summary import SomeCells
+from leukoflow.store.summary import DrawnCells
 
 MAP_CELLS = 2000
 _FEWEST, _GENES, _COMPONENTS = 30, 1500, 25
@@ -28,11 +28,11 @@ class MapDraw:
         self._counts: list[tuple[sparse.csr_array, np.ndarray]] = []
         self._shared: np.ndarray | None = None
 
-    def add(self, sample: str, some: SomeCells, columns: np.ndarray) -> None:
+    def add(self, sample: str, drawn: DrawnCells, columns: np.ndarray) -> None:
         """`columns` are the places of the sample's genes among the cohort's."""
-        if some.counts.shape[0]:
-            self._described.append(pd.DataFrame({"sample": sample, **some.described}))
-            self._counts.append((some.counts, columns[some.counts.indices]))
+        if drawn.counts.shape[0]:
+            self._described.append(pd.DataFrame({"sample": sample, **drawn.described}))
+            self._counts.append((drawn.counts, columns[drawn.counts.indices]))
             self._shared = columns if self._shared is None else self._shared[np.isin(self._shared, columns)]
 
     def cells(self) -> MapCells | None:

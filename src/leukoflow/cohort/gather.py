@@ -13,11 +13,12 @@ from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES, knows_immune
 from leukoflow.cohort.bulk import GatheredBulk, gather_bulk
 from leukoflow.cohort.cell_map import MAP_CELLS
 from leukoflow.cohort.single_cell import GatheredCells, gather_cells
+from leukoflow.readers.abundances import NOT_AMOUNTS
 from leukoflow.readers.samplesheet import Entry
 from leukoflow.store.abundance import Abundance, read_abundance
 from leukoflow.store.files import Record
 from leukoflow.store.layout import ENDINGS
-from leukoflow.store.summary import Summary, read_summary
+from leukoflow.store.summary import Summary, read_profile, read_summary
 from leukoflow.store.tables import read_batches
 
 Result = TypeVar("Result", Summary, Abundance)
@@ -80,7 +81,7 @@ class Cohort:
         ranges = [
             (assay, name, *values.quantile([0.5, 0, 1]).round(7))
             for assay, rows in composition.groupby("assay", sort=False)
-            for name, values in rows.iloc[:, 4:].dropna(axis=1, how="all").items()
+            for name, values in rows.drop(columns=list(NOT_AMOUNTS), errors="ignore").dropna(axis=1, how="all").items()
         ]
         tables = {
             "composition": composition,
@@ -93,57 +94,61 @@ class Cohort:
         return tables | ({"abundance": self.bulk.abundance, "bulk_types": self.bulk.grades} if self.bulk else {})
 
 
+def _note(results: Path, entry: Entry, kind: str) -> str | None:
+    """The entry's own, or that of the task that took all bulk files together."""
+    keys = [entry.key, "all-bulk"] if entry.assay == "bulk" else [entry.key]
+    paths = (results / f"{key}{ENDINGS[kind]}" for key in keys)
+    return next((path.read_text(encoding="utf-8") for path in paths if path.exists()), None)
+
+
+def _failure(results: Path, entry: Entry) -> str | None:
+    if (cause := _note(results, entry, "failed")) is None:
+        return None if (results / f"{entry.key}{ENDINGS[entry.assay]}").exists() else "its task was killed or crashed"
+    # A task knows its file only by where it was staged.
+    names = "|".join(re.escape(Path(row.path).name) for row in entry.libraries)
+    return " ".join(re.sub(rf"^[^:]*/(?=(?:{names})[:/])", "", cause).split())
+
+
+def _responses(results: Path, tables: list[Entry], provenance: Record) -> pd.DataFrame | None:
+    """`provenance` gains the model, and the reason for each table that has no scores."""
+    scored = []
+    for entry in tables:
+        if (path := results / f"{entry.key}{ENDINGS['response']}").exists():
+            record, batches = read_batches(path, "response")
+            provenance["models"]["response"] = record["model"]
+            scored.append(pa.Table.from_batches(batches).to_pandas())
+        elif (note := _note(results, entry, "unscored")) is not None:
+            provenance["notes"].append(f"{entry.sample} has no response score: {note.strip()}.")
+        else:
+            cause = "its response task was killed or crashed"
+            provenance["failed"].append({"sample": entry.sample, "assay": "bulk", "error": cause})
+    return pd.concat(scored, ignore_index=True) if scored else None
+
+
 def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Cohort:
     """Only the report needs the marker genes and the cells of the map."""
     provenance: Record = {"methods": {}, "models": {}, "inputs": [], "failed": [], "notes": []}
     members: list[tuple[Entry, list[str]]] = []
-    scored = []
-    single_cell = [entry.key for entry in entries if entry.assay == "single_cell"]
-    quota = {key: len(range(number, MAP_CELLS, len(single_cell))) for number, key in enumerate(single_cell)}
 
-    def note_of(entry: Entry, kind: str) -> Path:
-        """The entry's own, or that of the task that took all bulk files together."""
-        own = results / f"{entry.key}{ENDINGS[kind]}"
-        return own if own.exists() or entry.assay != "bulk" else results / f"all-bulk{ENDINGS[kind]}"
-
-    def finished(assay: str, read: Callable[[Path, Entry], Result]) -> Iterator[tuple[Entry, Result]]:
+    def finished(assay: str, read: Callable[[Path], Result]) -> Iterator[tuple[Entry, Path, Result]]:
         for entry in (entry for entry in entries if entry.assay == assay):
-            path, note = results / f"{entry.key}{ENDINGS[assay]}", note_of(entry, "failed")
-            if note.exists() or not path.exists():
-                cause = note.read_text(encoding="utf-8") if note.exists() else "its task was killed or crashed"
-                # A task knows its file only by where it was staged.
-                names = "|".join(re.escape(Path(row.path).name) for row in entry.libraries)
-                cause = re.sub(rf"^[^:]*/(?=(?:{names})[:/])", "", cause)
-                provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": " ".join(cause.split())})
+            if (cause := _failure(results, entry)) is not None:
+                provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": cause})
                 continue
-            result = read(path, entry)
-            provenance["methods"][assay] = result.record["method"]
-            provenance["models"][assay] = result.record["model"]
+            result = read(path := results / f"{entry.key}{ENDINGS[assay]}")
+            provenance["methods"][assay], provenance["models"][assay] = result.record["method"], result.record["model"]
             for row, checksum in zip(entry.libraries, result.record["checksums"], strict=True):
                 provenance["inputs"].append({"sample": entry.sample, "path": row.path, "sha256": checksum})
-            members.append(
-                (entry, result.table["sample"].to_pylist() if isinstance(result, Abundance) else [entry.sample])
-            )
-            yield entry, result
+            samples = result.table["sample"].to_pylist() if isinstance(result, Abundance) else [entry.sample]
+            members.append((entry, samples))
+            yield entry, path, result
 
-    summaries = finished(
-        "single_cell", lambda path, entry: read_summary(path, quota[entry.key] if for_report else None)
+    keys = [entry.key for entry in entries if entry.assay == "single_cell"]
+    on_map = {key: len(range(number, MAP_CELLS, len(keys))) for number, key in enumerate(keys)}
+    cells = gather_cells(
+        (entry.sample, summary, read_profile(path, on_map[entry.key]) if for_report else None)
+        for entry, path, summary in finished("single_cell", read_summary)
     )
-    cells = gather_cells((entry.sample, summary) for entry, summary in summaries)
-    bulk = gather_bulk([result for _, result in finished("bulk", lambda path, _: read_abundance(path))])
-    for entry in (entry for entry, _ in members if entry.assay == "bulk"):
-        path = results / f"{entry.key}{ENDINGS['response']}"
-        note = note_of(entry, "unscored")
-        if path.exists():
-            record, batches = read_batches(path, "response")
-            provenance["models"]["response"] = record["model"]
-            scored.append(pa.Table.from_batches(batches).to_pandas())
-        elif note.exists():
-            provenance["notes"].append(
-                f"{entry.sample} has no response score: {note.read_text(encoding='utf-8').strip()}."
-            )
-        else:
-            provenance["failed"].append(
-                {"sample": entry.sample, "assay": "bulk", "error": "its response task was killed or crashed"}
-            )
-    return Cohort(cells, bulk, members, provenance, pd.concat(scored, ignore_index=True) if scored else None)
+    bulk = gather_bulk([result for _, _, result in finished("bulk", read_abundance)])
+    response = _responses(results, [entry for entry, _ in members if entry.assay == "bulk"], provenance)
+    return Cohort(cells, bulk, members, provenance, response)

@@ -1,49 +1,52 @@
 """The genes behind each type, over the cohort."""
 
-from collections import defaultdict
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import TYPES, State
+from leukoflow.cell_types import TYPES
 from leukoflow.methods.cells import membership, types_of
-from leukoflow.store.summary import Profile
+from leukoflow.store.summary import Profile, Summary
 
 TEXTBOOK_MARKERS = ["PTPRC", *(gene for cell_type in TYPES for gene in cell_type.marker_genes)]
 _TOP_MARKERS = 8
 _FEWEST_FOR_MARKERS = 10
 
 
+def _widened(sums: np.ndarray, genes: int) -> np.ndarray:
+    return np.pad(sums, ((0, 0), (0, genes - sums.shape[1]))) if genes > sums.shape[1] else sums
+
+
 class Markers:
     """Expression by type over the cohort. A gene counts only in the samples that measured it."""
 
     def __init__(self) -> None:
-        self.cells: dict[str, int] = defaultdict(int)
-        self._sums = np.zeros((3, 0, 0))
+        self._cells: Counter[str] = Counter()
+        self._sums: dict[str, np.ndarray] = {}
+        """For each type, three rows over the genes: the cells that measured it, that express it, and their levels."""
 
-    def add(self, states: list[State], cells: np.ndarray, profile: Profile, columns: np.ndarray) -> None:
+    def add(self, summary: Summary, profile: Profile, columns: np.ndarray) -> None:
         """`columns` are the places of the profile's genes among the cohort's."""
-        members, names = membership(states).T, types_of(states)
-        cells, counts = members @ cells, members @ profile.counts.astype(float)
-        for name, number in zip(names, cells, strict=True):
-            self.cells[name] += int(number)
-        lacking = np.maximum(np.array([3, len(self.cells), columns.max() + 1]) - self._sums.shape, 0)
-        if lacking.any():
-            self._sums = np.pad(self._sums, [(0, more) for more in lacking])
-        level = 1e4 * counts * (cells / np.maximum(counts.sum(axis=1), 1e-9))[:, None]
-        for name, *parts in zip(names, cells, members @ profile.detected, level, strict=True):
-            for sums, part in zip(self._sums[:, list(self.cells).index(name)], parts, strict=True):
-                np.add.at(sums, columns, part)
+        members = membership(summary.states).T
+        by_type = (members @ part for part in (summary.cells, profile.detected, profile.counts))
+        for name, cells, expressing, counts in zip(types_of(summary.states), *by_type, strict=True):
+            self._cells[name] += int(cells)
+            sums = self._sums[name] = _widened(self._sums.get(name, np.zeros((3, 0))), columns.max() + 1)
+            levels = 1e4 * counts * (cells / max(counts.sum(), 1e-9))
+            for row, part in zip(sums, (cells, expressing, levels), strict=True):
+                row[columns] += part
 
     def table(self, cohort_genes: pd.Index) -> pd.DataFrame:
         """For each type: the textbook markers, and the genes that this cohort's own cells set it apart by."""
-        cells, detected, level = self._sums
+        sums = np.array([_widened(own, len(cohort_genes)) for own in self._sums.values()])
+        cells, detected, level = sums.reshape(len(sums), 3, len(cohort_genes)).swapaxes(0, 1)
         with np.errstate(invalid="ignore"):
             share, mean = detected / cells, level / cells
-        enough = np.array(list(self.cells.values())) >= _FEWEST_FOR_MARKERS
+        enough = np.array(list(self._cells.values())) >= _FEWEST_FOR_MARKERS
         rows = []
-        for number, name in enumerate(self.cells):
-            if not self.cells[name]:
+        for number, name in enumerate(self._cells):
+            if not self._cells[name]:
                 continue
             others = enough & (np.arange(len(enough)) != number)
             top: list[str] = []
@@ -56,7 +59,7 @@ class Markers:
             for kind, genes in (("textbook", TEXTBOOK_MARKERS), ("found", top)):
                 places = zip(genes, cohort_genes.get_indexer(genes), strict=True)
                 rows += [
-                    (name, self.cells[name], gene, kind, share[number, at], mean[number, at])
+                    (name, self._cells[name], gene, kind, share[number, at], mean[number, at])
                     for gene, at in places
                     if at >= 0
                 ]

@@ -33,7 +33,10 @@ def check_ids(members: list[tuple[Entry, list[str]]], metadata: Metadata) -> Non
     if metadata and (missing := [sample for sample, entry in bulk if sample not in known and sample != entry.sample]):
         present = {sample for _, samples in members for sample in samples}
         spare = [sample for sample in listed if sample not in present]
-        raise InputError(
-            f"the metadata has no row for {listing(missing, 20)}"
-            + (f", and no table has its samples {listing(spare, 20)}" if spare else "")
-        )
+        raise unmatched_ids(missing, spare)
+
+
+def unmatched_ids(missing: list[str], spare: list[str]) -> InputError:
+    """Both sides are named, as such ids are most often spelt two ways."""
+    others = f", and no table has its samples {listing(spare, 20)}" if spare else ""
+    return InputError(f"the metadata has no row for {listing(missing, 20)}{others}")

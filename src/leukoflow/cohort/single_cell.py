@@ -8,12 +8,12 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import NON_IMMUNE, State
+from leukoflow.cell_types import COUNTED, NON_IMMUNE, State
 from leukoflow.cohort.cell_map import MapCells, MapDraw
 from leukoflow.cohort.markers import Markers
 from leukoflow.methods.cells import types_of
 from leukoflow.store.files import Record
-from leukoflow.store.summary import Summary
+from leukoflow.store.summary import Profile, Summary
 
 FEW_CELLS = 100
 
@@ -26,7 +26,7 @@ class GatheredCells:
     qc: list[Record]
     markers: pd.DataFrame
     parents: dict[str, list[str]]
-    some: MapCells | None
+    drawn: MapCells | None
     gate: list[float] | None
     """The slope and threshold of ImmunIC's line."""
 
@@ -37,13 +37,13 @@ class GatheredCells:
         return shares.assign(infiltration=shares[immune].sum(axis=1, min_count=1), cells=cells)
 
 
-def gather_cells(summaries: Iterable[tuple[str, Summary]]) -> GatheredCells:
+def gather_cells(summaries: Iterable[tuple[str, Summary, Profile | None]]) -> GatheredCells:
     """Takes one summary at a time, so that memory does not grow with the cohort."""
     counts, qc, markers, drawn = {}, [], Markers(), MapDraw()
     column_of: dict[str, int] = defaultdict(count().__next__)
     states: list[State] = []
     gate = None
-    for sample, summary in summaries:
+    for sample, summary, profile in summaries:
         tally: dict[str, int] = dict.fromkeys(types_of(summary.states), 0)
         for state, cells in zip(summary.states, summary.cells.tolist(), strict=True):
             for name in filter(None, state):
@@ -52,10 +52,10 @@ def gather_cells(summaries: Iterable[tuple[str, Summary]]) -> GatheredCells:
         qc.append({"sample": sample, "assay": "single_cell", **_qc_row(summary.record)})
         states = list(dict.fromkeys(states + summary.states))
         gate = summary.record.get("gate")
-        if profile := summary.profile:
+        if profile:
             columns = np.fromiter(map(column_of.__getitem__, profile.genes), np.int32)
-            markers.add(summary.states, summary.cells, profile, columns)
-            drawn.add(sample, profile.some, columns)
+            markers.add(summary, profile, columns)
+            drawn.add(sample, profile.drawn, columns)
     parents = {
         subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset
     }
@@ -70,7 +70,7 @@ def _qc_row(record: Record) -> Record:
     for name in ("empty_droplets", "pool_doublets", "pool_unassigned"):
         row[name] = sum(library.get(name, 0) for library in libraries)
     row |= describe_inputs(libraries)
-    counted = statuses["ok"] + statuses["uncertain"]
+    counted = sum(statuses[status] for status in COUNTED)
     warnings = {
         f"only {counted} usable cells": counted < FEW_CELLS,
         "over 30% of cells are low quality": statuses["low_quality"] > 0.3 * row["cells"],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from leukoflow.analyses.genes import GeneSets, Pseudobulk
 from leukoflow.analyses.measures import Amounts
-from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES
+from leukoflow.cell_types import COUNTED, STATUSES, SUBSET_NAMES, TYPE_NAMES
 from leukoflow.errors import InputError, reading
 from leukoflow.gene_sets import BUILT_IN, read_gene_sets
 from leukoflow.readers.abundances import NOT_AMOUNTS, read_abundances, read_labels
@@ -59,10 +59,9 @@ def amounts_of_labels(path: Path) -> Amounts:
     with reading(path):
         cells = read_labels(path)
         samples = cells["sample"].unique()
-        cells = cells[
-            ~cells["cell_type"].isin(["", "NA"])
-            & ~cells.get("status", cells["sample"].str[:0]).isin(["doublet", "low_quality"])
-        ]
+        cells = cells[~cells["cell_type"].isin(["", "NA"])]
+        if "status" in cells:
+            cells = cells[~cells["status"].isin(set(STATUSES) - set(COUNTED))]
         counts, parents = pd.crosstab(cells["sample"], cells["cell_type"]), {}
         types = list(counts.columns)
         if "subset" in cells and len(finer := cells[~cells["subset"].isin(["", "NA", *types])]):

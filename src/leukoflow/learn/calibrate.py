@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from leukoflow.methods.cell_model import Calibration, logit
+from leukoflow.methods.cell_model import Calibration
+from leukoflow.methods.network import logit
 
 SINGLES_FLAGGED = 0.024
 """The share of labelled cells to call doublets. Some of them are, since authors do not remove them all."""

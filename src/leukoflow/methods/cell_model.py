@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from leukoflow.cell_types import NON_IMMUNE, T_TYPES, State
-from leukoflow.methods.network import Network, logistic, softmax
+from leukoflow.methods.network import Network, logistic, logit, softmax
 from leukoflow.methods.trees import load_trees
 
 if TYPE_CHECKING:
@@ -24,11 +24,6 @@ class Calibration:
 
     def confidence(self, chance: np.ndarray) -> np.ndarray:
         return logistic(self.slope * logit(chance) + self.intercept)
-
-
-def logit(chance: np.ndarray) -> np.ndarray:
-    clipped = np.clip(chance, 1e-4, 1 - 1e-4)
-    return np.asarray(np.log(clipped / (1 - clipped)))
 
 
 @dataclass(frozen=True)

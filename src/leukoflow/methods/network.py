@@ -58,3 +58,8 @@ def softmax(scores: np.ndarray) -> np.ndarray:
 
 def logistic(scores: np.ndarray) -> np.ndarray:
     return np.asarray(0.5 * (1 + np.tanh(scores / 2)))
+
+
+def logit(chance: np.ndarray) -> np.ndarray:
+    clipped = np.clip(chance, 1e-4, 1 - 1e-4)
+    return np.asarray(np.log(clipped / (1 - clipped)))

@@ -63,35 +63,48 @@ class Chunk:
     values: np.ndarray
 
 
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    """Forty, or as few as six if they are long."""
+    head = []
+    for line in islice(lines, 40):
+        head.append(line)
+        if len(head) >= 6 and sum(map(len, head)) >= _CHUNK_CHARACTERS:
+            break
+    if not head:
+        raise InputError("it is empty")
+    return head
+
+
+def _count_titles(head: list[str], rows: list[list[str]], width: int) -> int:
+    """Titles and comments fill fewer fields than the table does."""
+    if head[0].startswith("#1.2"):  # GCT
+        return 2
+    filled = [sum(map(bool, row)) for row in rows]
+    usual = sorted(filled[len(rows) // 2 :])[len(rows) // 4]
+    titles = (
+        (line.startswith("#") and fields < usual)
+        or fields < max(usual - 1, 1)
+        or (fields == 1 and bool(row[0]) and usual == 2 and len(row) == width)
+        for line, row, fields in zip(head, rows, filled, strict=True)
+    )
+    return len(list(takewhile(bool, titles)))
+
+
+def _count_labels(header: list[str], body: list[list[str]], columns: range) -> int:
+    """How many of the `columns`, from the first on, describe the rows."""
+    return len(list(takewhile(lambda n: annotates(header[n], [row[n] for row in body]), columns)))
+
+
 class NumberTable:
     """A header, then lines that each hold some labels and a run of numbers."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         rest = (line for line in lines if not line.startswith("!"))  # GEO's series matrices
-        head: list[str] = []
-        while (
-            len(head) < 40
-            and (len(head) < 6 or sum(map(len, head)) < _CHUNK_CHARACTERS)
-            and (more := [*islice(rest, 1)])
-        ):
-            head += more
-        if not head:
-            raise InputError("it is empty")
+        head = _first_lines(rest)
         self.delimiter = find_delimiter(head)
         rows = [fields_of(line, self.delimiter) for line in head]
         self._width = Counter(map(len, rows[len(rows) // 2 :][::-1])).most_common(1)[0][0]
-        filled = [sum(map(bool, row)) for row in rows]
-        usual = sorted(filled[len(rows) // 2 :])[len(rows) // 4]
-        # Titles, comments and a GCT file's first lines fill fewer fields than the table does.
-        titles = (
-            (head[n].startswith("#") and filled[n] < usual)
-            or filled[n] < max(usual - 1, 1)
-            or (filled[n] == 1 and bool(row[0]) and usual == 2 and len(row) == self._width)
-            for n, row in enumerate(rows)
-        )
-        start = len(list(takewhile(bool, titles)))
-        if head[0].startswith("#1.2"):
-            start = 2
+        start = _count_titles(head, rows, self._width)
         if start >= len(rows):
             raise InputError("it holds no table")
         header = [field.strip() for field in rows[start]]
@@ -106,11 +119,8 @@ class NumberTable:
         if len(header) != self._width:
             raise InputError(f"its header has {len(header)} fields, but its rows have {self._width}")
         body = [row for row in rows[start:] if len(row) == self._width]
-        self._leading = 1 + len(
-            list(takewhile(lambda n: annotates(header[n], [row[n] for row in body]), range(1, self._width)))
-        )
-        from_right = range(self._width - 1, self._leading, -1)
-        self._trailing = len(list(takewhile(lambda n: annotates(header[n], [row[n] for row in body]), from_right)))
+        self._leading = 1 + _count_labels(header, body, range(1, self._width))
+        self._trailing = _count_labels(header, body, range(self._width - 1, self._leading, -1))
         end = self._width - self._trailing
         self.columns = header[self._leading : end]
         self.first_labels = [[row[number].strip() for row in body] for number in range(self._leading)]

@@ -73,7 +73,7 @@ class Chunked:
         return out.view(self._dtype).reshape(-1, *self._row)[start - first : stop - first]
 
 
-def compressed(group: h5py.Group, shape: tuple[int, int], transposed: bool = False) -> Stored:
+def stored_sparse(group: h5py.Group, shape: tuple[int, int], transposed: bool = False) -> Stored:
     """A compressed sparse matrix, checked as it is read, since SciPy trusts its indices blindly."""
     check_limit("barcodes", max(*shape, len(group["indptr"]) - 1))
     check_limit("matrix entries", len(group["data"]))

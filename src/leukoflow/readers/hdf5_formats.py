@@ -7,8 +7,8 @@ import h5py
 import pyarrow as pa
 
 from leukoflow.errors import InputError, listing
-from leukoflow.readers.hdf5_arrays import compressed, text
-from leukoflow.readers.layers import Axis, Layer, Stored, dense_layer
+from leukoflow.readers.hdf5_arrays import stored_sparse, text
+from leukoflow.readers.layers import Axis, Layer, Stored, stored_dense
 
 
 def layers_of(file: h5py.File) -> tuple[str, list[Layer]]:
@@ -37,7 +37,10 @@ def _cell_ranger(name: str, group: h5py.Group) -> Layer:
     columns = {column: partial(_listed, group[key]) for column, key in described.items() if key in group}
     features, cells = (int(size) for size in group["shape"][:])
     return Layer(
-        name, Axis(text(group["barcodes"]), {}), Axis(text(names), dict(columns)), compressed(group, (cells, features))
+        name,
+        Axis(text(group["barcodes"]), {}),
+        Axis(text(names), dict(columns)),
+        stored_sparse(group, (cells, features)),
     )
 
 
@@ -55,7 +58,7 @@ def _loom(file: h5py.File) -> list[Layer]:
 
 
 def _dense(dataset: h5py.Dataset, transposed: bool = False) -> Stored:
-    return dense_layer(dataset.shape, lambda start, stop: dataset[start:stop], transposed)
+    return stored_dense(dataset.shape, lambda start, stop: dataset[start:stop], transposed)
 
 
 def _anndata(file: h5py.File) -> list[Layer]:
@@ -76,7 +79,7 @@ def _anndata_matrix(node: h5py.Group | h5py.Dataset) -> Stored:
         return _dense(node)
     rows, columns = (int(size) for size in node.attrs.get("shape", node.attrs.get("h5sparse_shape")))
     by_column = "csc" in str(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format")))
-    return compressed(node, (columns, rows), transposed=True) if by_column else compressed(node, (rows, columns))
+    return stored_sparse(node, (columns, rows), transposed=True) if by_column else stored_sparse(node, (rows, columns))
 
 
 def _frame(file: h5py.File, key: str) -> Axis:

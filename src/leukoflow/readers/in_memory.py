@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from leukoflow.errors import InputError
-from leukoflow.readers.layers import Axis, Layer, Stored, dense_layer
+from leukoflow.readers.layers import Axis, Layer, Stored, stored_dense
 
 
 def layers_in(data: Any, genes: Sequence[str] | None, barcodes: Sequence[str] | None) -> list[Layer]:
@@ -44,7 +44,7 @@ def _frame(frame: Any) -> Axis:
 def _stored(matrix: Any) -> Stored:
     if not sparse.issparse(matrix):
         # Slices of a backed AnnData come back sparse or dense.
-        return dense_layer(matrix.shape, lambda start, stop: _densified(matrix[start:stop]))
+        return stored_dense(matrix.shape, lambda start, stop: _densified(matrix[start:stop]))
     rows = sparse.csr_array(matrix)
     return Stored(
         rows.shape,

@@ -12,7 +12,7 @@ from scipy import sparse
 from leukoflow.errors import InputError, listing
 from leukoflow.limits import check_limit
 from leukoflow.parallel import in_order
-from leukoflow.readers.matrix import BLOCK_ENTRIES, CellMatrix, Features, Rows, gene_share
+from leukoflow.readers.matrix import BLOCK_ENTRIES, CellMatrix, Features, Rows, gene_share, spans_of
 from leukoflow.readers.spill import Segment, Spill
 
 _PARTIAL_LAYERS = ("spliced", "unspliced", "ambiguous", "spanning", "nascent", "mature")
@@ -103,8 +103,7 @@ def open_layer(layer: Layer, genes_in: str | None, threads: int, stack: ExitStac
     detected = {"layer": layer.name, "genes_in": "rows" if swap else "columns"}
     rows, entries = stored.rows, stored.entries()
     if stored.transposed != swap:
-        spans = CellMatrix(features.names, Features([]), rows, entries).spans()
-        spill = Spill(in_order(partial(_segment, stored), spans, threads), stack)
+        spill = Spill(in_order(partial(_segment, stored), spans_of(entries), threads), stack)
         rows = partial(spill.rows, features=len(features.names))
         entries = spill.entries(len(cells.names))
     return CellMatrix(cells.names, features.features(), rows, entries, detected, cells.column)
@@ -115,7 +114,7 @@ def _segment(by_feature: Stored, span: tuple[int, int]) -> Segment:
     return Segment(block.indices, np.repeat(np.arange(*span, dtype=np.int32), np.diff(block.indptr)), block.data)
 
 
-def dense_layer(shape: tuple[int, int], read: Callable[[int, int], np.ndarray], transposed: bool = False) -> Stored:
+def stored_dense(shape: tuple[int, int], read: Callable[[int, int], np.ndarray], transposed: bool = False) -> Stored:
     check_limit("matrix entries", shape[0] * shape[1])
     return Stored(
         shape,

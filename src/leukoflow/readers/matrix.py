@@ -54,17 +54,21 @@ class CellMatrix:
     """A column that describes the cells, where the format has such."""
 
     def spans(self) -> Iterator[tuple[int, int]]:
-        """Starts and stops of blocks that hold about equally many values."""
-        ends = np.cumsum(self.entries, dtype=np.int64)
-        filled = np.cumsum(self.entries >= 20, dtype=np.int32)
-        start = 0
-        while start < len(ends):
-            full = np.searchsorted(ends, ends[start] + BLOCK_ENTRIES, side="right")
-            stop = int(min(full, np.searchsorted(filled, filled[start] + BLOCK_CELLS), start + 8 * BLOCK_CELLS))
-            if start < stop - stop % RUN_CELLS and stop < len(ends):
-                stop -= stop % RUN_CELLS
-            yield start, stop
-            start = stop
+        return spans_of(self.entries)
+
+
+def spans_of(entries: np.ndarray) -> Iterator[tuple[int, int]]:
+    """Starts and stops of blocks that hold about equally many values."""
+    ends = np.cumsum(entries, dtype=np.int64)
+    filled = np.cumsum(entries >= 20, dtype=np.int32)
+    start = 0
+    while start < len(ends):
+        full = np.searchsorted(ends, ends[start] + BLOCK_ENTRIES, side="right")
+        stop = int(min(full, np.searchsorted(filled, filled[start] + BLOCK_CELLS), start + 8 * BLOCK_CELLS))
+        if start < stop - stop % RUN_CELLS and stop < len(ends):
+            stop -= stop % RUN_CELLS
+        yield start, stop
+        start = stop
 
 
 def gene_share(names: list[str]) -> float:

@@ -46,17 +46,25 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """A name for the entry that is safe in any shell and file system, and that other rows do not change."""
-        plain = re.sub(r"[^A-Za-z0-9_]", "_", self.sample)[:40]
-        if plain == self.sample and self.assay == "single_cell":
-            return plain
-        return f"{plain}-{hashlib.sha256((self.assay + self.sample).encode()).hexdigest()[:10]}"
+        return _key_of(self.sample, self.assay)
 
     @property
     def file_name(self) -> str:
-        """The id, with whatever a path or a shell would act on written as %XX."""
-        name = re.sub(r"^[.-]|[^\w .+,@-]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), self.sample)
-        return name if len(name.encode()) <= _LONGEST_FILE_NAME else self.key
+        return file_name_of(self.sample, self.assay)
+
+
+def _key_of(sample: str, assay: str) -> str:
+    """A name that is safe in any shell and file system, and that other rows do not change."""
+    plain = re.sub(r"[^A-Za-z0-9_]", "_", sample)[:40]
+    if plain == sample and assay == "single_cell":
+        return plain
+    return f"{plain}-{hashlib.sha256((assay + sample).encode()).hexdigest()[:10]}"
+
+
+def file_name_of(sample: str, assay: str) -> str:
+    """The id, with whatever a path or a shell would act on written as %XX."""
+    name = re.sub(r"^[.-]|[^\w .+,@-]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), sample)
+    return name if len(name.encode()) <= _LONGEST_FILE_NAME else _key_of(sample, assay)
 
 
 def locate(path: str, base: str) -> str:

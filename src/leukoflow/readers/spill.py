@@ -58,6 +58,8 @@ class Spill:
 
     def rows(self, start: int, stop: int, features: int) -> sparse.csr_array:
         low, high = start // RUN_CELLS, -(-stop // RUN_CELLS)
+        if (high - low) * RUN_CELLS > _WRAP + 1:
+            raise NotImplementedError("a spill is read a block at a time")
         parts = [np.zeros(0, dtype=np.uint16)]
         for offset, dtype, first, starts in self._places:
             if low - first < len(starts) - 1 and high > first:

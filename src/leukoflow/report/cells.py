@@ -1,4 +1,4 @@
-"""The map of the cells, and the agreement between assays."""
+"""The map of the cells, the agreement between assays, and ImmunIC's gate."""
 
 import pandas as pd
 

@@ -8,16 +8,16 @@ import pandas as pd
 from leukoflow.analyses import Tables
 from leukoflow.analyses.answers import Study, answer
 from leukoflow.cohort.gather import Cohort, gather
-from leukoflow.cohort.samples import describe_samples
+from leukoflow.cohort.samples import describe_samples, unmatched_ids
 from leukoflow.cohort.study import amounts_of_labels, amounts_of_run, amounts_of_table, gene_sets_from, pseudobulk_from
-from leukoflow.errors import InputError, listing, reading
+from leukoflow.errors import InputError, reading
 from leukoflow.questions import Question
 from leukoflow.readers.metadata import read_metadata
-from leukoflow.readers.samplesheet import Entry
+from leukoflow.readers.samplesheet import file_name_of
 from leukoflow.stages.plan import Plan
 from leukoflow.store.files import read_stamp
 from leukoflow.store.frames import read_frame, write_frame
-from leukoflow.store.layout import ENDINGS, RUN_RECORD
+from leukoflow.store.layout import ENDINGS, RUN_RECORD, published_names
 
 _DIGITS = 10
 
@@ -87,9 +87,7 @@ def answer_earlier(questions: list[Question], results: Path, metadata: Path | No
     amounts = amounts_of_run(
         read_frame(results / "composition.tsv"), read_frame(results / "cell_counts.tsv"), run["vocabulary"]
     )
-    pseudobulk = pseudobulk_from(
-        lambda sample: results / "pseudobulk" / f"{Entry(sample, 'single_cell', [], {}).file_name}.h5"
-    )
+    pseudobulk = pseudobulk_from(lambda sample: results / published_names(file_name_of(sample, "single_cell")).summary)
     response = read_frame(results / "response.tsv") if (results / "response.tsv").exists() else None
     return _answer(questions, Study(samples, amounts, pseudobulk, response=response), gmt)
 
@@ -113,7 +111,4 @@ def _check_overlap(samples: list[str], described: list[str], every: bool) -> Non
     missing = sorted(set(samples) - set(described))
     spare = sorted(set(described) - set(samples))
     if missing and (every or spare):
-        raise InputError(
-            f"the metadata has no row for {listing(missing, 20)}"
-            + (f", and there is no result for its {listing(spare, 20)}" if spare else "")
-        )
+        raise unmatched_ids(missing, spare)

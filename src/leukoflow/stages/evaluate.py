@@ -10,7 +10,7 @@ from leukoflow.analyses import Tables
 from leukoflow.cell_types import COARSE_LABELS, NON_IMMUNE, SUBSET_NAMES, TYPE_NAMES
 from leukoflow.cohort.study import amounts_of_labels
 from leukoflow.errors import InputError, listing, reading
-from leukoflow.readers.abundances import read_abundances
+from leukoflow.readers.abundances import NOT_AMOUNTS, read_abundances
 from leukoflow.readers.cells import open_cells
 from leukoflow.readers.sheets import column_key, read_rows, read_sheet
 from leukoflow.readers.source import Source
@@ -99,7 +99,7 @@ def _true_shares(path: Path, samples: list[str]) -> pd.DataFrame:
             read_result(path)
             .query("assay == 'single_cell'")
             .set_index("sample")
-            .drop(columns=["assay", "method", "cells"], errors="ignore")
+            .drop(columns=list(NOT_AMOUNTS), errors="ignore")
         )
     truth = read_abundances(path, samples)
     if truth.max(axis=None) > 100:

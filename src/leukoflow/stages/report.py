@@ -28,7 +28,7 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
     """Returns what `run.json` says."""
     provenance = {
         "options": plan.options(),
-        **_asked(plan.questions),
+        **_questions_and_versions(plan.questions),
         "files": plan.files,
         "vocabulary": cohort.vocabulary,
     } | cohort.provenance
@@ -40,10 +40,10 @@ def report(plan: Plan, cohort: Cohort, statistics: Tables, outdir: Path) -> Reco
         problems.append(f"The samples could not be described, so no question was answered: {error}")
     else:
         tables |= agreement(tables["composition"], tables["samples"]) if cohort.bulk and not cohort.has_scores else {}
-    if (some := cohort.cells.some) and len(places := cell_map(some)):
+    if (drawn := cohort.cells.drawn) and len(places := cell_map(drawn)):
         tables["cell_map"] = places
-    if some and cohort.cells.gate:
-        tables["gate_plane"] = some.described
+    if drawn and cohort.cells.gate:
+        tables["gate_plane"] = drawn.described
     for name, table in tables.items():
         write_frame(outdir / f"{name}.tsv", table, name)
     for_multiqc = multiqc.custom_content(tables["qc"], tables["composition"], cohort)
@@ -86,7 +86,7 @@ def _sections(cohort: Cohort, tables: Tables) -> tuple[list[Section], list[Secti
     return before, after
 
 
-def _asked(questions: list[Question]) -> Record:
+def _questions_and_versions(questions: list[Question]) -> Record:
     installed = {name: version(name) for name in ("numpy", "scipy", "pandas", "pyarrow", "h5py", "scikit-learn")}
     return {"questions": [asdict(question) for question in questions], "libraries": installed}
 
@@ -102,7 +102,11 @@ def _write_page(provenance: Record, sections: list[Section], outdir: Path) -> No
 def report_questions(questions: list[Question], statistics: Tables, outdir: Path) -> Record:
     """The report of `leukoflow compare`, which has only the questions."""
     told = tell(statistics)
-    provenance = _asked(questions) | {"models": {}, "findings": told.findings, "problems": told.problems}
+    provenance = _questions_and_versions(questions) | {
+        "models": {},
+        "findings": told.findings,
+        "problems": told.problems,
+    }
     _write_page(provenance, told.sections, outdir)
     write_manifest(outdir, ["report.html", RUN_RECORD, *(f"statistics/{name}.tsv" for name in statistics)])
     return provenance

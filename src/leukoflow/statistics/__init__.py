@@ -1,1 +1,1 @@
-"""Statistical tests, as functions on arrays. Each is checked against R."""
+"""Statistical tests, as functions on arrays that are checked against R, and scores against a known truth."""

@@ -9,11 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from leukoflow.statistics.ranks import Z_95, Result
+from leukoflow.statistics.result import Z_95, Result
 
-_MOST_STEPS = 60
+_MOST_STEPS = 200
+_LONGEST_STEP = 5.0
+"""In log hazard between two patients. A category of one patient who dies first would otherwise swamp all the rest."""
+_FAINT_INFORMATION = 1e-9
+"""Added for every term, so that a covariate of which the deaths say nothing leaves the other terms as they are."""
 _RUNAWAY = 10.0
-"""A log hazard ratio for one standard deviation beyond this means that the likelihood has no maximum."""
+"""A log hazard ratio for one standard deviation, or its error, beyond this means that the likelihood has no maximum."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class _Likelihood:
 
     def __init__(self, time: np.ndarray, event: np.ndarray, design: np.ndarray) -> None:
         order = np.argsort(time, kind="stable")
-        self.time, self.event, self._design = time[order], event[order], design[order]
+        self.time, self.event, self.design = time[order], event[order], design[order]
         deaths = self.time[self.event]
         self._at_risk_from = np.searchsorted(self.time, deaths)
         _, self._firsts, self._tie, sizes = np.unique(
@@ -45,7 +49,7 @@ class _Likelihood:
 
     def at(self, slopes: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The log likelihood, each death's Schoenfeld residuals (whose sum is the gradient), and the information."""
-        design, scores = self._design, self._design @ slopes
+        design, scores = self.design, self.design @ slopes
         scores -= scores.max()
         risk = np.exp(scores)[:, None]
         total = self._at_risk(risk)
@@ -54,6 +58,7 @@ class _Likelihood:
         part = np.bincount(self._at_risk_from, 1 / total[:, 0], len(design)).cumsum()
         part[self.event] -= np.bincount(self._tie, self._gone / total[:, 0])[self._tie]
         information = design.T @ (design * risk * part[:, None]) - mean.T @ mean
+        information += _FAINT_INFORMATION * np.eye(len(slopes))
         return float(scores[self.event].sum() - np.log(total).sum()), design[self.event] - mean, information
 
 
@@ -63,6 +68,7 @@ def _maximum(likelihood: _Likelihood, terms: int) -> np.ndarray | None:
     best, residuals, information = likelihood.at(slopes)
     for _ in range(_MOST_STEPS):
         step = np.linalg.solve(information, residuals.sum(axis=0))
+        step /= max(np.ptp(likelihood.design @ step) / _LONGEST_STEP, 1)
         for _ in range(_MOST_STEPS):
             if best - 1e-9 <= (reached := likelihood.at(slopes + step))[0] <= 0:
                 break
@@ -74,8 +80,8 @@ def _maximum(likelihood: _Likelihood, terms: int) -> np.ndarray | None:
     return None
 
 
-def cox(time: np.ndarray, event: np.ndarray, design: np.ndarray) -> CoxFit | None:
-    """None where the fit does not converge. The design may have no columns."""
+def cox(time: np.ndarray, event: np.ndarray, design: np.ndarray, tested: int) -> CoxFit | None:
+    """The terms are the first `tested` columns; the rest are adjusted for. None where a term has no estimate."""
     spread = design.std(axis=0)
     with np.errstate(all="ignore"):
         likelihood = _Likelihood(time, event, (design - design.mean(axis=0)) / spread)
@@ -87,7 +93,7 @@ def cox(time: np.ndarray, event: np.ndarray, design: np.ndarray) -> CoxFit | Non
         except np.linalg.LinAlgError:
             return None
         errors = np.sqrt(np.diag(covariance))
-        if not (np.isfinite(errors).all() and (np.abs(slopes[:1]) < _RUNAWAY).all()):
+        if not (np.isfinite(errors).all() and (np.maximum(np.abs(slopes), errors)[:tested] < _RUNAWAY).all()):
             return None
         # Grambsch and Therneau's test: do the scaled Schoenfeld residuals rise or fall with the rank of time?
         when = stats.rankdata(likelihood.time)[likelihood.event]
@@ -95,4 +101,4 @@ def cox(time: np.ndarray, event: np.ndarray, design: np.ndarray) -> CoxFit | Non
         drift = (when @ residuals @ covariance) ** 2 * len(when) / (errors**2 * (when @ when))
         ratios = np.exp((slopes + np.outer([0, -Z_95, Z_95], errors)) / spread)
     terms = map(Result, *ratios, 2 * stats.norm.sf(np.abs(slopes / errors)))
-    return CoxFit(list(terms), stats.chi2.sf(drift, 1), log_likelihood)
+    return CoxFit(list(terms)[:tested], stats.chi2.sf(drift[:tested], 1), log_likelihood)

@@ -1,23 +1,12 @@
 """Wilcoxon's tests, partial correlation and the area under a ROC curve."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import stats
 
-Z_95 = stats.norm.isf(0.025)
+from leukoflow.statistics.result import NO_RESULT, Z_95, Result
+
 _EXACT_BELOW = 50
 """R's rule: exact p-values for smaller groups without ties."""
-
-
-class Result(NamedTuple):
-    effect: float
-    low: float
-    high: float
-    p_value: float
-
-
-NO_RESULT = Result(np.nan, np.nan, np.nan, np.nan)
 
 
 def _hodges_lehmann(estimates: np.ndarray, spread: float, p_value: float) -> Result:

@@ -42,7 +42,7 @@ def write_text_array(group: h5py.Group, name: str, texts: Sequence[str]) -> None
     group[name] = np.array([text.encode() for text in texts], dtype="S")
 
 
-class Compressed:
+class GzipRows:
     """A dataset that grows by rows, in HDF5's usual gzip but through ISA-L, which is several times faster."""
 
     def __init__(
@@ -81,7 +81,7 @@ def write_sparse(
 ) -> None:
     """Blocks of rows as one compressed sparse matrix. `dtypes` are those of its data and its indices."""
     data, indices = (
-        Compressed(group, name, dtype, shuffle=shuffle) for name, dtype in zip(("data", "indices"), dtypes, strict=True)
+        GzipRows(group, name, dtype, shuffle=shuffle) for name, dtype in zip(("data", "indices"), dtypes, strict=True)
     )
     lengths = [np.zeros(1, dtype=np.int64)]
     for block in blocks:

@@ -1,5 +1,7 @@
 """The names of the files that pass between tasks, and of those that are read back from the results."""
 
+from typing import NamedTuple
+
 RUN_RECORD = "pipeline_info/run.json"
 ENDINGS = {
     "single_cell": ".summary.h5",
@@ -13,6 +15,11 @@ ENDINGS = {
 """After an entry's key, in the folder of results."""
 
 
-def published_names(file_name: str) -> list[str]:
-    """A single-cell sample's own files in the results: its cell table and its summary."""
-    return [f"cells/{file_name}.tsv.gz", f"pseudobulk/{file_name}.h5"]
+class PublishedNames(NamedTuple):
+    cells: str
+    summary: str
+
+
+def published_names(file_name: str) -> PublishedNames:
+    """A single-cell sample's own files in the results."""
+    return PublishedNames(f"cells/{file_name}.tsv.gz", f"pseudobulk/{file_name}.h5")

@@ -139,7 +139,7 @@ def predict_response(expressions: list[Expression], signature: Immucellai) -> It
             "this signature has no response model. Add one with: leukoflow train response --method immucellai"
         )
     for expression, abundances in zip(expressions, flat_features(expressions, signature, svm.features), strict=True):
-        (scores, responds) = svm.predict(abundances)
+        scores, responds = svm.predict(abundances)
         baseline = expression.record["five_gene_mean"]
         table = response_table(
             expression.samples, scores, None if baseline is None else np.array(baseline), svm.measured_auc

@@ -46,7 +46,6 @@ class Library:
         if self.options.min_genes is None:  # a panel's cells cannot have as many
             self._limits["min_genes"] *= np.clip(len(self.genes.measured) / WHOLE_TRANSCRIPTOME, 0.2, 1)
         self.keep = np.ones(len(matrix.barcodes), dtype=bool)
-        self.scale = "linear"
         self.scale = self.options.scale or detect_scale(self._some_cells())
         self.record = {
             "file": Path(self.name).name,
@@ -62,29 +61,29 @@ class Library:
         filled = np.flatnonzero(self.matrix.entries >= np.mean(self.matrix.entries) / 2)
         starts = sorted({int(filled[len(filled) * third // 3]) for third in range(3)})
         stops = [min(start + 40, limit) for start, limit in zip(starts, [*starts[1:], len(self.keep)], strict=True)]
-        cells = sparse.vstack([self._counts(*span) for span in zip(starts, stops, strict=True)], format="csr")
+        cells = sparse.vstack([self._linear(*span, "linear") for span in zip(starts, stops, strict=True)], format="csr")
         kinds = self.matrix.features.kinds
         return cells[:, np.flatnonzero(expression_features(kinds))] if kinds else cells
 
-    def _counts(self, start: int, stop: int) -> sparse.csr_array:
-        """Checked values on a linear scale."""
+    def _linear(self, start: int, stop: int, scale: str) -> sparse.csr_array:
+        """Checked values, taken from that `scale` to a linear one."""
         counts = self.matrix.rows(start, stop)
-        largest = LARGEST_LOG if self.scale in LOG_BASES else 1e30
+        largest = LARGEST_LOG if scale in LOG_BASES else 1e30
         if counts.nnz and not 0 <= counts.data.min() <= counts.data.max() <= largest:
             counts.data *= self.genes.is_gene[counts.indices]  # antibodies may be centred, or on another scale
             bad = np.flatnonzero(~((counts.data >= 0) & (counts.data <= largest)))
             if len(bad):
-                self._refuse(counts, int(bad[0]), start)
-        counts.data = to_linear(counts.data, self.scale)
+                self._refuse(counts, int(bad[0]), start, scale)
+        counts.data = to_linear(counts.data, scale)
         return counts
 
-    def _refuse(self, counts: sparse.csr_array, entry: int, start: int) -> None:
+    def _refuse(self, counts: sparse.csr_array, entry: int, start: int, scale: str) -> None:
         value, gene = counts.data[entry], self.matrix.features.names[counts.indices[entry]]
         cell = self.matrix.barcodes[start + int(np.searchsorted(counts.indptr, entry, side="right")) - 1].as_py()
         if value < 0:
             remedy = "Centred or z-scored values cannot be used: give counts or log-normalised values"
         elif np.isfinite(value):
-            remedy = f"That is too large for the {self.scale} scale: set --scale, or give the counts"
+            remedy = f"That is too large for the {scale} scale: set --scale, or give the counts"
         else:
             remedy = "Correct it, or remove the gene if it was not measured"
         raise InputError(f"gene {gene!r} of cell {cell!r} has the value {value:g}. {remedy}")
@@ -98,7 +97,7 @@ class Library:
         selector = self.genes.selector(sorted(self.genes.measured))
 
         def by_gene() -> Iterator[sparse.csr_array]:
-            return in_order(lambda span: self._counts(*span) @ selector, self.matrix.spans(), threads)
+            return in_order(lambda span: self._linear(*span, self.scale) @ selector, self.matrix.spans(), threads)
 
         ambient_counts, totals = np.zeros(selector.shape[1]), []
         for counts in by_gene():
@@ -116,7 +115,7 @@ class Library:
 
     def block(self, number: int, suffix: str, start: int, stop: int) -> Block:
         with reading(self.name):
-            counts, barcodes = self._counts(start, stop), self.matrix.barcodes[start:stop]
+            counts, barcodes = self._linear(start, stop, self.scale), self.matrix.barcodes[start:stop]
         if not (keep := self.keep[start:stop]).all():
             counts, barcodes = counts[keep], barcodes.filter(pa.array(keep))
         if suffix:

@@ -33,6 +33,7 @@ class Normaliser:
 
 
 def normaliser_for(record: Record, genes: list[GeneMap], model: CellMethod) -> Normaliser | ImmunicNormaliser:
+    """`record` gains the method, the model, its states and each library's coverage of the markers."""
     return Normaliser(record, genes, model) if isinstance(model, CellModel) else ImmunicNormaliser(record, genes, model)
 
 

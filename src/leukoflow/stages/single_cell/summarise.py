@@ -8,18 +8,16 @@ from zlib import crc32
 import numpy as np
 from scipy import sparse
 
-from leukoflow.cell_types import State
+from leukoflow.cell_types import COUNTED, STATUSES, State
 from leukoflow.genes import GeneMap
 from leukoflow.methods.cells import types_of
 from leukoflow.stages.single_cell.steps import beside
 from leukoflow.store.blocks import Block, read_blocks
 from leukoflow.store.files import Record, whole_file
 from leukoflow.store.layout import published_names
-from leukoflow.store.summary import Profile, SomeCells, Summary, write_summary
+from leukoflow.store.summary import DrawnCells, Profile, Summary, write_summary
 from leukoflow.store.tables import table_writer
 
-STATUSES = ("ok", "uncertain", "doublet", "low_quality")
-COUNTED = ("ok", "uncertain")
 SOME_CELLS = 500
 _MEASURES = ("counts", "genes", "mito_percent", "confidence")
 _NOMINAL_DEPTH = 2000.0
@@ -75,10 +73,10 @@ class _Draw:
         counts = block.values[new] @ self._selectors[block.library]
         self._counts = sparse.vstack([self._counts[old], counts], format="csr")
 
-    def cells(self) -> SomeCells:
+    def cells(self) -> DrawnCells:
         order = np.argsort(self._hashes, kind="stable")
         described = dict(zip(self._described, self._labels[order].T.tolist(), strict=True))
-        return SomeCells(described, self._counts[order].tocsc().tocsr())  # the quickest way to sort the indices
+        return DrawnCells(described, self._counts[order].tocsc().tocsr())  # the quickest way to sort the indices
 
 
 def _medians(measures: np.ndarray) -> Record:
@@ -113,7 +111,7 @@ def summarise_blocks(blocks: Iterable[Block], record: Record, maps: list[GeneMap
             measures.append(measured[counted].astype(np.float32))
     cells, counts, detected = pseudobulk.sums()
     record = record | {"statuses": statuses, "medians": _medians(np.vstack(measures))}
-    write_summary(out, Summary(record, states, cells, Profile(genes, counts, detected, draw.cells())))
+    write_summary(out, Summary(record, states, cells), Profile(genes, counts, detected, draw.cells()))
 
 
 def publish(cells: Path, summary: Path, folder: Path, file_name: str) -> None:

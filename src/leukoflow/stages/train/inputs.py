@@ -13,6 +13,7 @@ from leukoflow.errors import InputError, listing, reading
 from leukoflow.learn.references import Kind, Reference
 from leukoflow.methods.cells import types_of
 from leukoflow.options import BulkOptions, CellOptions
+from leukoflow.readers.abundances import NOT_AMOUNTS
 from leukoflow.readers.sheets import read_sheet
 from leukoflow.readers.source import Source
 from leukoflow.stages.bulk.qc import open_table
@@ -21,7 +22,7 @@ from leukoflow.stages.single_cell.qc import Sample
 UNLABELLED = ("", "unknown", "nan", "na", "unassigned")
 MOST_CELLS_OF_A_LABEL = 1500
 """From each file. The simulator draws from no more than these, so a larger atlas adds only memory."""
-_RESERVED = ("sample", "assay", "method", "cells", "fit", "infiltration")
+_RESERVED = (*NOT_AMOUNTS, "infiltration")
 _MOST_STATES = 150
 
 
