@@ -219,3 +219,9 @@ def test_a_file_cut_short_is_refused(tmp_path, share):
     (tmp_path / "cut.tsv.gz").write_bytes(whole[: int(share * len(whole))])
     with pytest.raises(InputError, match=r"cut\.tsv\.gz"):
         leukoflow.deconvolve(tmp_path / "cut.tsv.gz")
+
+
+def test_a_row_without_a_gene_name_is_passed_over(tumours, abundance):
+    table = pd.concat([tumours.iloc[:1].set_axis([np.nan]), tumours]).rename_axis("symbol")
+    for form in (table, table.reset_index()):
+        assert largest_gap(leukoflow.deconvolve(form), abundance) < 1e-6

@@ -120,6 +120,11 @@ def _from_lines(
     )
 
 
+def _as_text(values: Iterable[object]) -> list[str]:
+    """Missing values too, which pandas' own conversion leaves as they are."""
+    return [str(value) for value in values]
+
+
 def from_frame(frame: Any, genes_in: str | None, kind: str = "DataFrame") -> BulkTable:
     """Genes may be in the index, in columns of text or in the header."""
     import pandas as pd
@@ -128,13 +133,11 @@ def from_frame(frame: Any, genes_in: str | None, kind: str = "DataFrame") -> Bul
     check_limit("features", max(frame.shape))
     if frame.empty:
         raise InputError("it is empty")
-    head = frame.iloc[:40].astype(str).to_numpy()
-    is_label = np.array([annotates(name, head[:, number].tolist()) for number, name in enumerate(names)])
-    labels = [frame.iloc[:, number].astype(str).tolist() for number in np.flatnonzero(is_label)]
+    head = frame.iloc[:40].to_numpy(dtype=object)
+    is_label = np.array([annotates(name, _as_text(head[:, number])) for number, name in enumerate(names)])
+    labels = [_as_text(frame.iloc[:, number]) for number in np.flatnonzero(is_label)]
     if not (labels and isinstance(frame.index, pd.RangeIndex)):
-        labels = [
-            frame.index.get_level_values(level).astype(str).tolist() for level in range(frame.index.nlevels)
-        ] + labels
+        labels = [_as_text(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)] + labels
     numbers = frame.loc[:, ~is_label]
     columns = [name for name, label in zip(names, is_label, strict=True) if not label]
     if not all(map(pd.api.types.is_numeric_dtype, numbers.dtypes)):
