@@ -20,7 +20,9 @@ def _measured(launcher: Path, options: str) -> dict[str, object]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "raw.config").write_text("trace.raw = true\ntrace.fields = 'process,realtime,peak_rss'\n")
-        wall = timed(f"{launcher} run {Path(__file__).parents[1]} -c raw.config --outdir out {options}", folder).seconds
+        wall = timed(
+            f"{launcher} run {Path(__file__).parents[1]} -ansi-log false -c raw.config --outdir out {options}", folder
+        ).seconds
         trace = pd.read_csv(folder / "out/pipeline_info/trace.tsv", sep="\t", na_values="-")
         size = sum(path.stat().st_size for path in folder.glob("work/**/*") if path.is_file() and not path.is_symlink())
     row: dict[str, object] = {"Seconds": round(wall), "Tasks": len(trace), "Work folder, MB": round(size / 2**20)}

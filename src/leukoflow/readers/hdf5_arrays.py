@@ -35,7 +35,7 @@ def open_hdf5(path: Path) -> h5py.File:
 def text(dataset: h5py.Dataset, field: str | None = None) -> pa.Array:
     check_limit("barcodes", prod(dataset.shape))
     source = dataset.fields(field) if field else dataset
-    parts = [source[start : start + 200_000].ravel() for start in range(0, len(dataset), 200_000)]
+    parts = (source[start : start + 50_000].ravel() for start in range(0, len(dataset), 50_000))
     arrays = [pa.array((part if part.dtype.kind in "SO" else part.astype(str)).tolist(), pa.string()) for part in parts]
     return pa.concat_arrays(arrays) if arrays else pa.array([], pa.string())
 
