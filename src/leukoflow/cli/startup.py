@@ -15,7 +15,7 @@ class _Absent:
 
 
 def skip_optional_imports() -> None:
-    """For a process of our own only: in a user's Python session it would hide their pandas."""
+    """For a process of our own only: in a user's program it would hide their pandas."""
     import numpy
 
     sys.meta_path.insert(0, _Absent())

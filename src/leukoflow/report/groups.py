@@ -119,8 +119,8 @@ def correlations(answer: Answer) -> Drawn:
     findings, parts = [], list[Part]()
     for variable, rows in tests.groupby("variable", sort=False):
         told = (
-            f"{'more' if row.effect > 0 else 'fewer'} {in_sentence(row.measure)} (r {row.effect:.2f}, FDR "
-            f"{row.fdr:.2g})"
+            f"{'more' if row.effect > 0 else 'fewer'} {in_sentence(row.measure)} "
+            f"(r {row.effect:.2f}, FDR {row.fdr:.2g})"
             for row in answer.significant(rows).itertuples()
         )
         findings.append(

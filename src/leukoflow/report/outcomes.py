@@ -28,9 +28,9 @@ def survival(answer: Answer) -> Drawn:
         return [], []
     single = tests[tests["model"] == tests["measure"]]
     told = (
-        f"more {in_sentence(row.measure)} go with {'shorter' if row.hazard_ratio > 1 else 'longer'} survival (hazard "
-        f"ratio {row.hazard_ratio:.2f}, FDR "
-        f"{row.fdr:.2g}{', though the ratio drifts over time' if row.proportional_p_value < 0.05 else ''})"
+        f"more {in_sentence(row.measure)} go with {'shorter' if row.hazard_ratio > 1 else 'longer'} survival "
+        f"(hazard ratio {row.hazard_ratio:.2f}, FDR {row.fdr:.2g}"
+        f"{', though the ratio drifts over time' if row.proportional_p_value < 0.05 else ''})"
         for row in answer.significant(single).itertuples()
     )
     finding = (
