@@ -98,6 +98,11 @@ def lineage_of(cell_type: str) -> str:
     return next((known.lineage for known in TYPES if known.name == cell_type), cell_type)
 
 
+def parents_in(states: list[State]) -> dict[str, list[str]]:
+    """For each subset, the types that have it."""
+    return {subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset}
+
+
 def states_named(names: str, states: list[State]) -> list[bool]:
     """Which states fit any of `names`: types, coarse labels or `type:subset`, parted by spaces."""
     wanted = names.split()

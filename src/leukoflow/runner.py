@@ -25,7 +25,7 @@ from leukoflow.store import models
 from leukoflow.store.abundance import read_abundance
 from leukoflow.store.bulk_tables import write_expression
 from leukoflow.store.files import Record, sha256, write_text
-from leukoflow.store.layout import ENDINGS
+from leukoflow.store.layout import ENDINGS, entry_file
 from leukoflow.store.model_folder import BUILT_IN
 from leukoflow.store.outputs import WORK, claim_folder
 from leukoflow.store.tables import write_table
@@ -70,7 +70,7 @@ class Run:
         return models.bulk_method(method, shares), models.response_method(method, response)
 
     def _file(self, entry: Entry, kind: str) -> Path:
-        return self.work / f"{entry.key}{ENDINGS[kind]}"
+        return entry_file(self.work, entry.key, kind)
 
     def _estimate(self, entries: list[Entry], sources: list[Path | Bulk], threads: int) -> None:
         job = BulkJob(self.plan.bulk_options, self.tx2gene, threads)
@@ -154,9 +154,9 @@ class Run:
         ).hexdigest()
 
     def _process(self, entry: Entry, threads: int) -> None:
-        sources, stem = [row.source() for row in entry.libraries], self.work / entry.key
-        done = Path(f"{stem}.done")
-        own = [done, *(Path(f"{stem}{ending}") for ending in ENDINGS.values())]
+        sources = [row.source() for row in entry.libraries]
+        done = self.work / f"{entry.key}.done"
+        own = [done, *(self._file(entry, kind) for kind in ENDINGS)]
         try:
             with reading(sources[0].path):
                 sums = checksums(sources)
@@ -167,7 +167,7 @@ class Run:
             if entry.assay == "bulk":
                 self._process_bulk(entry, sums, threads)
             else:
-                label_sample(sources, stem, self.plan.cell_options, self.cell_model, sums, threads)
+                label_sample(sources, self.work, entry.key, self.plan.cell_options, self.cell_model, sums, threads)
             write_text(done, fingerprint)
         except OSError:
             raise  # a full disk would fail every sample

@@ -29,13 +29,13 @@ def log_cpm(counts: pd.DataFrame, smallest_group: int) -> pd.DataFrame:
     """
     totals = counts.to_numpy().sum(axis=1, dtype=np.float64, keepdims=True)
     needed = smallest_group if smallest_group <= 10 else 10 + 0.7 * (smallest_group - 10)
-    kept = counts.loc[
-        :, (counts.to_numpy() >= 10 * np.where(totals, totals / np.median(totals), 1)).sum(axis=0) >= needed
-    ]
+    fewest_counts = 10 * np.where(totals, totals / np.median(totals), 1)
+    kept = counts.loc[:, (counts.to_numpy() >= fewest_counts).sum(axis=0) >= needed]
     if kept.shape[1] < 30:
         return kept.iloc[:, :0]
     shares = kept.to_numpy() / totals
-    high = shares[:, shares.mean(axis=0) >= np.median(shares.mean(axis=0))]
+    usual = shares.mean(axis=0)
+    high = shares[:, usual >= np.median(usual)]
     ratios = np.where(high > 0, high / high.mean(axis=0), np.nan)
     factors = np.nanmedian(ratios, axis=1, keepdims=True)
     shares *= 1e6 * factors.mean() / factors

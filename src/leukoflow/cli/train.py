@@ -64,13 +64,12 @@ def train(
     """
     from leukoflow.stages.train.inputs import Labelling
     from leukoflow.stages.train.models import train_bulk, train_cells
+    from leukoflow.stages.train.response import train_response
     from leukoflow.stages.train.signatures import train_immucellai, train_immunic, train_svm
 
     if out.is_file():
         raise InputError(f"{out} is a file, and a model is a folder")
     if kind == "response":
-        from leukoflow.stages.train.response import train_response
-
         if labels is None:
             raise InputError("give the outcomes with --labels")
         if method == "immucellai":

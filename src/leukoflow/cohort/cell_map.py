@@ -35,12 +35,11 @@ class MapDraw:
             self._counts.append((drawn.counts, columns[drawn.counts.indices]))
             self._shared = columns if self._shared is None else self._shared[np.isin(self._shared, columns)]
 
-    def cells(self) -> MapCells | None:
+    def cells(self, cohort_genes: int) -> MapCells | None:
         if self._shared is None:
             return None
-        width = 1 + max(self._shared.max(initial=0), *(columns.max(initial=0) for _, columns in self._counts))
         parts = [
-            sparse.csr_array((own.data, columns, own.indptr), shape=(own.shape[0], width))
+            sparse.csr_array((own.data, columns, own.indptr), shape=(own.shape[0], cohort_genes))
             for own, columns in self._counts
         ]
         return MapCells(

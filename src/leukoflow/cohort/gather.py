@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import pandas as pd
-import pyarrow as pa
 
 from leukoflow.cell_types import SUBSET_NAMES, TYPE_NAMES, knows_immune
 from leukoflow.cohort.bulk import GatheredBulk, gather_bulk
@@ -17,9 +16,9 @@ from leukoflow.readers.abundances import NOT_AMOUNTS
 from leukoflow.readers.samplesheet import Entry
 from leukoflow.store.abundance import Abundance, read_abundance
 from leukoflow.store.files import Record
-from leukoflow.store.layout import ENDINGS
+from leukoflow.store.layout import entry_file
 from leukoflow.store.summary import Summary, read_profile, read_summary
-from leukoflow.store.tables import read_batches
+from leukoflow.store.tables import read_table
 
 Result = TypeVar("Result", Summary, Abundance)
 
@@ -97,13 +96,13 @@ class Cohort:
 def _note(results: Path, entry: Entry, kind: str) -> str | None:
     """The entry's own, or that of the task that took all bulk files together."""
     keys = [entry.key, "all-bulk"] if entry.assay == "bulk" else [entry.key]
-    paths = (results / f"{key}{ENDINGS[kind]}" for key in keys)
+    paths = (entry_file(results, key, kind) for key in keys)
     return next((path.read_text(encoding="utf-8") for path in paths if path.exists()), None)
 
 
 def _failure(results: Path, entry: Entry) -> str | None:
     if (cause := _note(results, entry, "failed")) is None:
-        return None if (results / f"{entry.key}{ENDINGS[entry.assay]}").exists() else "its task was killed or crashed"
+        return None if entry_file(results, entry.key, entry.assay).exists() else "its task was killed or crashed"
     # A task knows its file only by where it was staged.
     names = "|".join(re.escape(Path(row.path).name) for row in entry.libraries)
     return " ".join(re.sub(rf"^[^:]*/(?=(?:{names})[:/])", "", cause).split())
@@ -113,10 +112,10 @@ def _responses(results: Path, tables: list[Entry], provenance: Record) -> pd.Dat
     """`provenance` gains the model, and the reason for each table that has no scores."""
     scored = []
     for entry in tables:
-        if (path := results / f"{entry.key}{ENDINGS['response']}").exists():
-            record, batches = read_batches(path, "response")
+        if (path := entry_file(results, entry.key, "response")).exists():
+            table, record = read_table(path, "response")
             provenance["models"]["response"] = record["model"]
-            scored.append(pa.Table.from_batches(batches).to_pandas())
+            scored.append(table.to_pandas())
         elif (note := _note(results, entry, "unscored")) is not None:
             provenance["notes"].append(f"{entry.sample} has no response score: {note.strip()}.")
         else:
@@ -135,7 +134,7 @@ def gather(entries: list[Entry], results: Path, for_report: bool = True) -> Coho
             if (cause := _failure(results, entry)) is not None:
                 provenance["failed"].append({"sample": entry.sample, "assay": assay, "error": cause})
                 continue
-            result = read(path := results / f"{entry.key}{ENDINGS[assay]}")
+            result = read(path := entry_file(results, entry.key, assay))
             provenance["methods"][assay], provenance["models"][assay] = result.record["method"], result.record["model"]
             for row, checksum in zip(entry.libraries, result.record["checksums"], strict=True):
                 provenance["inputs"].append({"sample": entry.sample, "path": row.path, "sha256": checksum})

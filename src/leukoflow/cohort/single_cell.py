@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import COUNTED, NON_IMMUNE, State
+from leukoflow.cell_types import COUNTED, NON_IMMUNE, State, parents_in
 from leukoflow.cohort.cell_map import MapCells, MapDraw
 from leukoflow.cohort.markers import Markers
 from leukoflow.methods.cells import types_of
@@ -56,12 +56,10 @@ def gather_cells(summaries: Iterable[tuple[str, Summary, Profile | None]]) -> Ga
             columns = np.fromiter(map(column_of.__getitem__, profile.genes), np.int32)
             markers.add(summary, profile, columns)
             drawn.add(sample, profile.drawn, columns)
-    parents = {
-        subset: [state.cell_type for state in states if state.subset == subset] for _, subset in states if subset
-    }
+    parents = parents_in(states)
     table = pd.DataFrame.from_dict(counts, orient="index")
     genes = pd.Index(list(column_of))
-    return GatheredCells(table, types_of(states), qc, markers.table(genes), parents, drawn.cells(), gate)
+    return GatheredCells(table, types_of(states), qc, markers.table(genes), parents, drawn.cells(len(genes)), gate)
 
 
 def _qc_row(record: Record) -> Record:

@@ -59,6 +59,10 @@ def _only(reference: Reference, states: np.ndarray) -> np.ndarray:
     return np.asarray(~(reference.allowed @ ~states))
 
 
+def _profile_types(states: list[State]) -> np.ndarray:
+    return np.array(["T" if state.cell_type in T_TYPES else state.cell_type for state in states])
+
+
 def marker_matrix(references: list[Reference], states: list[State]) -> tuple[list[str], np.ndarray, list[str]]:
     """A profile for each immune state: the genes that it has plenty of, and other types little.
 
@@ -75,7 +79,7 @@ def marker_matrix(references: list[Reference], states: list[State]) -> tuple[lis
         total = total + trust.T @ np.sqrt(means @ reference.gene_map.selector(genes))
         weight = weight + np.outer(trust.sum(axis=0), reference.gene_map.covers(genes))
     levels = (total / (np.asarray(weight) + 0.02)) ** 2
-    types = np.array(["T" if state.cell_type in T_TYPES else state.cell_type for state in states])
+    types = _profile_types(states)
     profiles = []
     for level, name in zip(levels[types != NON_IMMUNE], types[types != NON_IMMUNE], strict=True):
         rivals = np.array(
@@ -97,7 +101,7 @@ def refine(signature: Immunic, references: list[Reference], states: list[State],
     Each entry has a hidden score, which follows the gradient of a softmax over the correlations, and is 1 while that
     score is positive.
     """
-    names = np.array(["T" if state.cell_type in T_TYPES else state.cell_type for state in states])
+    names = _profile_types(states)
     fits = names[:, None] == np.array([*signature.profile_types, NON_IMMUNE])
     weights, parts = row_weights(references, states, {NON_IMMUNE: 0.2}), []
     for reference, weight in zip(references, weights, strict=True):

@@ -31,11 +31,11 @@ def normalise(counts: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
 
-def row_sums(values: np.ndarray, indptr: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+def row_sums(values: np.ndarray, indptr: np.ndarray) -> np.ndarray:
     """The sum of each row of a compressed sparse matrix."""
-    sums: np.ndarray = np.zeros(len(indptr) - 1, dtype=dtype)
+    sums = np.zeros(len(indptr) - 1)
     filled = np.flatnonzero(np.diff(indptr))
-    sums[filled] = np.add.reduceat(values, indptr[filled], dtype=dtype)
+    sums[filled] = np.add.reduceat(values, indptr[filled], dtype=np.float64)
     return sums
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from leukoflow.errors import InputError, listing, reading
+from leukoflow.errors import InputError, listing, reading, repeated
 from leukoflow.readers.sheets import column_key, read_rows, read_sheet
 
 NOT_AMOUNTS = ("sample", "assay", "method", "cells", "fit")
@@ -46,8 +46,8 @@ def read_abundances(path: Path, samples: list[str]) -> pd.DataFrame:
                 if name and column_key(name) not in (*NOT_AMOUNTS, "values") and not name.endswith(("_low", "_high"))
             ]
         ]
-        if repeated := [*text.index[text.index.duplicated()], *text.columns[text.columns.duplicated()]]:
-            raise InputError(f"it has {listing(repeated)} more than once")
+        if twice := repeated(text.index) + repeated(text.columns):
+            raise InputError(f"it has {listing(twice)} more than once")
         table = text.apply(lambda values: pd.to_numeric(values.str.replace(",", "."), errors="coerce")).astype(float)
         if len(bad := np.argwhere((~np.isfinite(table) & ~text.isin(["", "NA", "NaN"])).to_numpy())):
             row, column = bad[0]

@@ -16,7 +16,7 @@ from leukoflow.errors import InputError, listing, reading, repeated
 from leukoflow.limits import check_limit
 from leukoflow.readers.cells import refuse_r_objects
 from leukoflow.readers.delimited import Chunk, NumberTable, annotates, lines_of
-from leukoflow.readers.matrix import Features, genes_side
+from leukoflow.readers.matrix import Features, genes_side, naming_column
 from leukoflow.readers.sheets import read_rows, unescaped
 
 _TRANSCRIPT = re.compile(r"ENST\d{11}|[NX][MR]_\d+|uc\d{3}[a-z]{3}")
@@ -96,7 +96,7 @@ def _from_lines(
     genes_in = genes_in or genes_side(table.columns, labels)
     detected = {"format": kind, "genes_in": genes_in}
     if genes_in == "columns":
-        return BulkTable(max(labels, key=lambda names: len(set(names))), Features(table.columns), stored[:].T, detected)
+        return BulkTable(naming_column(labels), Features(table.columns), stored[:].T, detected)
     features, name = Features.among(labels), path.name.split(".")[0]
     for tool, (signs, column) in _QUANTIFIERS.items():
         if signs <= set(table.columns):
@@ -152,7 +152,7 @@ def from_frame(frame: Any, genes_in: str | None, kind: str = "DataFrame") -> Bul
     genes_in = genes_in or genes_side(columns, labels)
     detected = {"format": kind, "genes_in": genes_in}
     if genes_in == "columns":
-        return BulkTable(max(labels, key=lambda names: len(set(names))), Features(columns), values.T, detected)
+        return BulkTable(naming_column(labels), Features(columns), values.T, detected)
     return BulkTable(columns, Features.among(labels), values, detected)
 
 

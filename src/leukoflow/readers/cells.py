@@ -15,7 +15,7 @@ from leukoflow.limits import check_limit
 from leukoflow.readers.hdf5_arrays import open_hdf5
 from leukoflow.readers.hdf5_formats import layers_of
 from leukoflow.readers.layers import choose_layer, open_layer
-from leukoflow.readers.matrix import CellMatrix, Features, genes_side
+from leukoflow.readers.matrix import CellMatrix, Features, genes_side, naming_column
 from leukoflow.readers.source import Source
 from leukoflow.readers.spill import Segment, Spill
 
@@ -68,7 +68,7 @@ def _open_delimited(path: Path, genes_in: str | None, threads: int, stack: ExitS
     if genes_in == "rows":
         barcodes, features = table.columns, Features.among(described)
     else:
-        barcodes = max(described, key=lambda column: len(set(column)))
+        barcodes = naming_column(described)
         features = Features(table.columns)
     rows = partial(spill.rows, features=len(features.names))
     detected = {"format": "delimited text", "genes_in": genes_in}

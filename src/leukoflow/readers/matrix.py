@@ -83,6 +83,11 @@ def gene_share(names: list[str]) -> float:
     return sum(found.values()) / max(len(some), 1)
 
 
+def naming_column(labels: list[list[str]]) -> list[str]:
+    """Of the columns that describe samples or cells, the one that tells most of them apart."""
+    return max(labels, key=lambda column: len(set(column)))
+
+
 def genes_side(header: list[str], labels: list[list[str]]) -> str:
     """Whether a table has its genes in `rows` or in `columns`. A few sample names, like C3, may be genes by chance."""
     in_header = gene_share(header) if len(header) >= 30 else 0

@@ -17,7 +17,7 @@ from leukoflow.readers.samplesheet import file_name_of
 from leukoflow.stages.plan import Plan
 from leukoflow.store.files import read_stamp
 from leukoflow.store.frames import read_frame, write_frame
-from leukoflow.store.layout import ENDINGS, RUN_RECORD, published_names
+from leukoflow.store.layout import RUN_RECORD, entry_file, published_names
 
 _DIGITS = 10
 
@@ -30,7 +30,7 @@ def answer_cohort(plan: Plan, cohort: Cohort, results: Path, gmt: Path | None) -
     except InputError:
         return {}  # the report says why
     keys = {entry.sample: entry.key for entry in plan.entries if entry.assay == "single_cell"}
-    pseudobulk = pseudobulk_from(lambda sample: results / f"{keys[sample]}{ENDINGS['single_cell']}")
+    pseudobulk = pseudobulk_from(lambda sample: entry_file(results, keys[sample], "single_cell"))
     tables = cohort.tables()
     amounts = amounts_of_run(tables["composition"], tables["cell_counts"], cohort.vocabulary)
     return _answer(plan.questions, Study(samples, amounts, pseudobulk, response=tables.get("response")), gmt)

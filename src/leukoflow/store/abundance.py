@@ -6,7 +6,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from leukoflow.store.files import Record
-from leukoflow.store.tables import read_batches, suffix_of, write_table
+from leukoflow.store.tables import read_table, suffix_of, write_table
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ def types_path(out: Path) -> Path:
 
 
 def read_abundance(path: Path) -> Abundance:
-    record, batches = read_batches(path, "abundance")
-    return Abundance(pa.Table.from_batches(batches), record)
+    return Abundance(*read_table(path, "abundance"))
 
 
 def joined(results: list[Abundance]) -> Abundance:

@@ -1,5 +1,6 @@
 """The names of the files that pass between tasks, and of those that are read back from the results."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 RUN_RECORD = "pipeline_info/run.json"
@@ -13,6 +14,10 @@ ENDINGS = {
     "unscored": ".unscored.txt",
 }
 """After an entry's key, in the folder of results."""
+
+
+def entry_file(folder: Path, key: str, kind: str) -> Path:
+    return folder / f"{key}{ENDINGS[kind]}"
 
 
 class PublishedNames(NamedTuple):

@@ -69,6 +69,11 @@ def read_batches(path: Path, kind: str) -> tuple[Record, Iterator[pa.RecordBatch
     return record, map(reader.get_batch, range(reader.num_record_batches))
 
 
+def read_table(path: Path, kind: str) -> tuple[pa.Table, Record]:
+    record, batches = read_batches(path, kind)
+    return pa.Table.from_batches(batches), record
+
+
 def _may_hold_formula(texts: pa.StringArray) -> bool:
     """Looks at each text's first byte in Arrow's buffers, as importing its string functions takes longer."""
     _, offsets, data = texts.buffers()

@@ -11,18 +11,24 @@ from leukoflow.stages.single_cell.classify import label_blocks
 from leukoflow.stages.single_cell.qc import Sample, checksums
 from leukoflow.stages.single_cell.summarise import publish, summarise_blocks
 from leukoflow.store.files import write_text
-from leukoflow.store.layout import ENDINGS
+from leukoflow.store.layout import entry_file
 from leukoflow.store.models import CellMethod
 
 
 def label_sample(
-    sources: Sequence[Source], stem: Path, options: CellOptions, model: CellMethod, sums: list[str] | None, threads: int
+    sources: Sequence[Source],
+    outdir: Path,
+    key: str,
+    options: CellOptions,
+    model: CellMethod,
+    sums: list[str] | None,
+    threads: int,
 ) -> None:
-    """Writes the files that the gather expects, each named `stem` and an ending. `sums` are the sources' checksums."""
+    """Writes the files that the gather expects, named after the `key`. `sums` are the sources' checksums."""
     with ExitStack() as stack:
         sample = Sample.open(sources, options, threads, stack)
         record, blocks = label_blocks(sample, model, threads)
-        outputs = (Path(f"{stem}{ENDINGS[kind]}") for kind in ("cells", "single_cell"))
+        outputs = (entry_file(outdir, key, kind) for kind in ("cells", "single_cell"))
         summarise_blocks(blocks, record | {"checksums": sums or checksums(sources)}, sample.genes(), *outputs)
 
 
@@ -42,14 +48,15 @@ def label_samples(
         try:
             label_sample(
                 [source for source, own in zip(sources, keys, strict=True) if own == key],
-                outdir / key,
+                outdir,
+                key,
                 options,
                 model,
                 None,
                 threads,
             )
             if file_names:
-                cells, summary = (outdir / f"{key}{ENDINGS[kind]}" for kind in ("cells", "single_cell"))
+                cells, summary = (entry_file(outdir, key, kind) for kind in ("cells", "single_cell"))
                 publish(cells, summary, outdir / "published", file_names[keys.index(key)])
         except InputError as error:
-            write_text(outdir / f"{key}{ENDINGS['failed']}", str(error))
+            write_text(entry_file(outdir, key, "failed"), str(error))

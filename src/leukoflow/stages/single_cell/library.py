@@ -41,7 +41,7 @@ class Library:
         if not len(matrix.barcodes):
             raise InputError("it holds no cells")
         self.genes = resolve_features(matrix.features)
-        self._is_mitochondrial = self.genes.columns([gene for gene in self.genes.measured if gene[:3] == "MT-"]) >= 0
+        self._is_mitochondrial = np.array([symbol.startswith("MT-") for symbol in self.genes.symbols])
         self._limits = self.options.limits()
         if self.options.min_genes is None:  # a panel's cells cannot have as many
             self._limits["min_genes"] *= np.clip(len(self.genes.measured) / WHOLE_TRANSCRIPTOME, 0.2, 1)

@@ -18,6 +18,7 @@ from leukoflow.readers.sheets import read_sheet
 from leukoflow.readers.source import Source
 from leukoflow.stages.bulk.qc import open_table
 from leukoflow.stages.single_cell.qc import Sample
+from leukoflow.store.files import Record
 
 UNLABELLED = ("", "unknown", "nan", "na", "unassigned")
 MOST_CELLS_OF_A_LABEL = 1500
@@ -136,3 +137,7 @@ def read_references(
 
 def some_rows(reference: Reference, rows: np.ndarray) -> Reference:
     return replace(reference, values=reference.values[rows], allowed=reference.allowed[rows])
+
+
+def trained_on(paths: Sequence[Path], seed: int) -> Record:
+    return {"seed": seed, "trained_on": [path.name for path in paths]}

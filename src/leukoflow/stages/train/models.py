@@ -12,7 +12,7 @@ from leukoflow.learn.references import Reference
 from leukoflow.methods import cells as cell_methods
 from leukoflow.methods.cell_model import CellModel
 from leukoflow.methods.cells import membership, types_of
-from leukoflow.stages.train.inputs import Labelling, read_references, some_rows
+from leukoflow.stages.train.inputs import Labelling, read_references, some_rows, trained_on
 from leukoflow.store.bulk_model import save_bulk_model
 from leukoflow.store.cell_model import save_cell_model
 
@@ -38,7 +38,7 @@ def train_cells(
     if kept_back:
         model, accuracy = _calibrated(model, kept_back)
         outcome = f"It labels {accuracy:.1%} of the cells kept back as you did. Expect less on other studies."
-    save_cell_model(out, model, {"seed": seed, "trained_on": [path.name for path in paths]})
+    save_cell_model(out, model, trained_on(paths, seed))
     return f"Wrote a single-cell model of {len(types_of(states))} types to {out}. {outcome}"
 
 
@@ -72,7 +72,7 @@ def train_bulk(
         raise InputError(f"--mrna names {listing(unknown)}, which no label does")
     recipe = Recipe(states, _mrna_from_counts(references, states) | mrna)
     model = fit_bulk_model(references, recipe, simulations, 1, seed)
-    save_bulk_model(out, model, {"seed": seed, "trained_on": [path.name for path in paths], "mrna": recipe.mrna})
+    save_bulk_model(out, model, trained_on(paths, seed) | {"mrna": recipe.mrna})
     assumed = [name for name in model.types if name not in recipe.mrna]
     return (
         f"Wrote a bulk model of {len(model.types)} types to {out}. Its intervals were set on simulated mixtures only."

@@ -15,6 +15,7 @@ from leukoflow.options import BulkOptions
 from leukoflow.readers.metadata import read_metadata
 from leukoflow.stages.bulk.predict_response import log_expression
 from leukoflow.stages.bulk.qc import open_table
+from leukoflow.stages.train.inputs import trained_on
 from leukoflow.store.response_model import save_response_model
 
 FEWEST_OF_EACH = 5
@@ -61,11 +62,7 @@ def train_response(paths: Sequence[Path], labels: Path, label: str, out: Path, s
             cohorts.append(Outcomes(log_expression(table, GENES)[rows], table.genes.covers(GENES), outcomes))
     aucs = held_out_aucs(cohorts, seed)
     model = replace(fit_response(cohorts), measured_auc=round(float(np.mean(aucs)), 3))
-    save_response_model(
-        out,
-        model,
-        {"seed": seed, "trained_on": [path.name for path in paths], "held_out_aucs": np.round(aucs, 3).tolist()},
-    )
+    save_response_model(out, model, trained_on(paths, seed) | {"held_out_aucs": np.round(aucs, 3).tolist()})
     return (
         f"Wrote a response model to {out}. Its mean AUC on the {'cohorts' if len(cohorts) > 1 else 'folds'} left out "
         f"is {model.measured_auc:.2f} ({', '.join(f'{auc:.2f}' for auc in aucs)}). It holds only for samples like "

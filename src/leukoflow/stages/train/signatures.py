@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from leukoflow.cell_types import NON_IMMUNE
+from leukoflow.cell_types import NON_IMMUNE, parents_in
 from leukoflow.errors import InputError
 from leukoflow.learn.bulk_model import Recipe, full_atlas
 from leukoflow.learn.immucellai_signature import build_immucellai, checked_svm
@@ -17,7 +17,7 @@ from leukoflow.options import BulkOptions
 from leukoflow.stages.bulk import immucellai
 from leukoflow.stages.bulk.predict_response import log_expression
 from leukoflow.stages.bulk.qc import table_in
-from leukoflow.stages.train.inputs import Labelling, read_references
+from leukoflow.stages.train.inputs import Labelling, read_references, trained_on
 from leukoflow.stages.train.response import outcomes_of, read_outcomes
 from leukoflow.store.signatures import load_immucellai, load_immunic, save_immucellai, save_immunic
 
@@ -29,7 +29,7 @@ def train_immunic(paths: Sequence[Path], labelling: Labelling, out: Path, seed: 
     if all(reference.kind == "profiles" for reference in references):
         raise InputError("ImmunIC's gate is fitted on labelled cells. Give at least one .h5ad or .loom file")
     signature, record = build_immunic(references, states, seed, fallback=load_immunic(None))
-    save_immunic(out, signature, {"seed": seed, "trained_on": [path.name for path in paths], **record})
+    save_immunic(out, signature, trained_on(paths, seed) | record)
     gate = (
         f"Its gate is {signature.slope} * correlation + expression < {signature.threshold}."
         if signature.slope
@@ -80,14 +80,12 @@ def train_immucellai(
         raise InputError("give --tumours, a bulk table of real tumours, whose covariance the simulated ones take")
     references, states = read_references(paths, labelling, np.random.default_rng(seed), threads)
     immune = [state for state in states if state.cell_type != NON_IMMUNE]
-    parents = {
-        subset: [state.cell_type for state in immune if state.subset == subset] for _, subset in immune if subset
-    }
+    parents = parents_in(immune)
     types = [*dict.fromkeys(state.cell_type for state in immune), *parents]
     if len(types) < 2:
         raise InputError("a signature needs two immune types or more")
     signature = immucellai_from(references, Recipe(states), parents, types, tumours, seed)
-    save_immucellai(out, signature, {"seed": seed, "trained_on": [path.name for path in paths]})
+    save_immucellai(out, signature, trained_on(paths, seed))
     return f"Wrote an ImmuCellAI signature of {len(types)} types and {len(signature.genes)} genes to {out}."
 
 
@@ -105,7 +103,7 @@ def with_svm(signature: Immucellai, paths: Sequence[Path], outcomes: Sequence[pd
 
 def train_svm(paths: Sequence[Path], labels: Path, label: str, signature: Path | None, out: Path, seed: int) -> str:
     trained = with_svm(load_immucellai(signature), paths, [read_outcomes(labels, label)] * len(paths), seed)
-    save_immucellai(out, trained, {"seed": seed, "trained_on": [path.name for path in paths]})
+    save_immucellai(out, trained, trained_on(paths, seed))
     return (
         f"Wrote the signature with your response machine to {out}. Its AUC on patients left out is "
         f"{trained.svm and trained.svm.measured_auc}."
